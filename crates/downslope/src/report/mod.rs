@@ -1,0 +1,42 @@
+//! What every report shares: the status, values by name, and the layout of numbers.
+
+mod named;
+pub mod text;
+
+use serde::{Deserialize, Serialize};
+
+pub use named::Named;
+
+/// How a run ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Status {
+    Converged,
+    Proved,
+    IterationLimit,
+    /// No step helps, yet the point is not a minimum.
+    Stalled,
+    /// The steps overshoot, and the loss grows.
+    Diverged,
+    /// The loss keeps falling as a variable runs off.
+    Unbounded,
+    /// The formula has no value where it was needed.
+    Undefined,
+    Interrupted,
+}
+
+impl Status {
+    /// The word used in JSON.
+    pub fn name(self) -> &'static str {
+        match self {
+            Status::Converged => "converged",
+            Status::Proved => "proved",
+            Status::IterationLimit => "iteration_limit",
+            Status::Stalled => "stalled",
+            Status::Diverged => "diverged",
+            Status::Unbounded => "unbounded",
+            Status::Undefined => "undefined",
+            Status::Interrupted => "interrupted",
+        }
+    }
+}

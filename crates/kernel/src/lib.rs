@@ -1,0 +1,3 @@
+//! Runs formulas over rows.
+
+pub mod threads;

@@ -1,0 +1,132 @@
+//! The numbers taken from a table, and where each row came from.
+
+use std::borrow::Cow;
+
+use downslope_kernel::threads;
+
+use super::Labels;
+use crate::error::{Result, refuse};
+
+/// Values that one thread scans at a time. Fewer are not worth waking another for.
+const SCAN_BLOCK: usize = 1 << 18;
+
+/// The used columns of a table, all of one length.
+#[derive(Clone, Debug, Default)]
+pub struct Rows<'a> {
+    /// The numbers, in the order that the columns were asked for.
+    pub columns: Vec<Cow<'a, [f64]>>,
+    /// The group of each row, if a column was named for that.
+    pub groups: Option<Labels>,
+    /// How many rows were left out for a missing value.
+    pub skipped: usize,
+    /// What a reader of the result should know, such as the unit and origin of dates.
+    pub notes: Vec<String>,
+    pub(super) len: usize,
+    pub(super) places: Places,
+    /// The rows left out, as indices among all rows, ascending.
+    pub(super) dropped: Vec<usize>,
+}
+
+impl Rows<'_> {
+    /// The number of rows.
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// Where the user finds a row: `line 17` in a file, or `row 16` (from 0) in memory.
+    pub fn place(&self, row: usize) -> String {
+        let original = self.dropped.iter().fold(row, |row, &gap| row + usize::from(gap <= row));
+        self.places.of(original)
+    }
+
+    /// Whether any value is missing. Refuses an infinity.
+    pub(super) fn has_gaps<'n>(&self, name: impl Fn(usize) -> &'n str) -> Result<bool> {
+        let mut gaps = false;
+        for (index, column) in self.columns.iter().enumerate().filter(|(_, c)| !all_finite(c)) {
+            if let Some(row) = column.iter().position(|value| value.is_infinite()) {
+                refuse!("{}, column {:?}: the value is infinite", self.place(row), name(index));
+            }
+            gaps = true;
+        }
+        Ok(gaps)
+    }
+
+    /// Leaves out each row that lacks a value or a label.
+    pub(super) fn drop_gaps(&mut self) {
+        let mut keep = match &self.groups {
+            Some(groups) => groups.of_row.iter().map(|&group| group != Labels::MISSING).collect(),
+            None => vec![true; self.len],
+        };
+        for column in &self.columns {
+            keep.iter_mut().zip(column.iter()).for_each(|(keep, value)| *keep &= !value.is_nan());
+        }
+        for column in &mut self.columns {
+            retain(column.to_mut(), &keep);
+        }
+        if let Some(groups) = &mut self.groups {
+            retain(&mut groups.of_row, &keep);
+        }
+        self.dropped = (0..self.len).filter(|&row| !keep[row]).collect();
+        self.skipped = self.dropped.len();
+        self.len -= self.skipped;
+    }
+}
+
+fn retain<T>(values: &mut Vec<T>, keep: &[bool]) {
+    let mut keep = keep.iter();
+    values.retain(|_| keep.next() == Some(&true));
+}
+
+fn all_finite(values: &[f64]) -> bool {
+    // Zero times a value is NaN unless the value is finite, and separate sums vectorise.
+    let scan = |values: &[f64]| {
+        let (blocks, tail) = values.as_chunks::<16>();
+        let mut sums = [0.0; 16];
+        for block in blocks {
+            sums.iter_mut().zip(block).for_each(|(sum, value)| *sum += value * 0.0);
+        }
+        sums.iter().chain(tail).all(|value| value.is_finite())
+    };
+    if values.len() <= SCAN_BLOCK {
+        return scan(values);
+    }
+    threads::map(values.chunks(SCAN_BLOCK), || (), |(), block| scan(block)).iter().all(|&ok| ok)
+}
+
+/// The number by which the user knows each row. Only breaks in the count take memory.
+#[derive(Clone, Debug)]
+pub(super) struct Places {
+    noun: &'static str,
+    /// Rows from which the numbering starts afresh, each with its number.
+    jumps: Vec<(usize, usize)>,
+}
+
+impl Default for Places {
+    fn default() -> Self {
+        Self::new("row")
+    }
+}
+
+impl Places {
+    pub fn new(noun: &'static str) -> Self {
+        Self { noun, jumps: Vec::new() }
+    }
+
+    /// Records a row's number. Rows come in ascending order.
+    pub fn note(&mut self, row: usize, number: usize) {
+        let (from, first) = self.jumps.last().copied().unwrap_or_default();
+        if first + (row - from) != number {
+            self.jumps.push((row, number));
+        }
+    }
+
+    pub fn of(&self, row: usize) -> String {
+        let before = &self.jumps[..self.jumps.partition_point(|&(from, _)| from <= row)];
+        let (from, first) = before.last().copied().unwrap_or_default();
+        format!("{} {}", self.noun, first + (row - from))
+    }
+}

@@ -4,6 +4,7 @@ mod error;
 mod job;
 pub mod linalg;
 pub mod report;
+pub mod solve;
 pub mod table;
 
 pub use error::{Error, Result};

@@ -19,7 +19,8 @@ pub fn number(value: f64, digits: usize) -> String {
 
 /// `value`, rounded at the second significant digit of `error`.
 pub fn rounded_to(value: f64, error: f64) -> String {
-    let power = |x: f64| format!("{x:.1e}").split_once('e').and_then(|(_, e)| e.parse::<i32>().ok());
+    let power =
+        |x: f64| format!("{x:.1e}").split_once('e').and_then(|(_, e)| e.parse::<i32>().ok());
     let size = value.abs().max(error);
     let (Some(top), Some(last)) = (power(size), power(error).map(|power| power - 1)) else {
         return number(value, 10);
@@ -69,7 +70,8 @@ pub fn table(f: &mut impl fmt::Write, rows: &[Vec<String>]) -> fmt::Result {
         let mut line = String::new();
         for (index, (cell, &width)) in row.iter().zip(&widths).enumerate() {
             let padding = " ".repeat(width - cell.chars().count());
-            line += &if index == 0 { cell.clone() + &padding } else { format!("  {padding}{cell}") };
+            line +=
+                &if index == 0 { cell.clone() + &padding } else { format!("  {padding}{cell}") };
         }
         writeln!(f, "  {}", line.trim_end())?;
     }

@@ -3,11 +3,13 @@
 mod error;
 mod job;
 pub mod linalg;
+mod minimize;
 pub mod report;
 pub mod solve;
 pub mod table;
 
 pub use error::{Error, Result};
 pub use job::{Job, Method, Options, Progress, Watcher};
-pub use report::{Named, Status};
+pub use minimize::{MinimizeFn, Minimum, minimize_fn, minimize_objective, minimize_with_gradient};
+pub use report::{Named, Report, Status};
 pub use table::Table;

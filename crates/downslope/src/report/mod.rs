@@ -7,6 +7,29 @@ use serde::{Deserialize, Serialize};
 
 pub use named::Named;
 
+/// The report of any verb.
+#[derive(Clone, Debug, Serialize)]
+#[serde(untagged)]
+pub enum Report {
+    Minimum(crate::Minimum),
+}
+
+impl Report {
+    pub fn status(&self) -> Status {
+        match self {
+            Report::Minimum(minimum) => minimum.status,
+        }
+    }
+}
+
+impl std::fmt::Display for Report {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Report::Minimum(minimum) => minimum.fmt(f),
+        }
+    }
+}
+
 /// How a run ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

@@ -45,6 +45,19 @@ impl Bounds {
         low == high || (x <= low && slope > 0.0) || (x >= high && slope < 0.0)
     }
 
+    /// Whether `variable`, at `x`, lies on a bound.
+    #[inline]
+    pub fn touches(&self, variable: usize, x: f64) -> bool {
+        let (low, high) = self.range(variable);
+        x <= low || x >= high
+    }
+
+    /// How many times `variable` can take `step` from `x` before it meets a bound.
+    pub fn room(&self, variable: usize, x: f64, step: f64) -> f64 {
+        let (low, high) = self.range(variable);
+        if step == 0.0 { f64::INFINITY } else { (if step > 0.0 { high } else { low } - x) / step }
+    }
+
     /// Zeroes the slopes of the variables that the box holds.
     #[inline]
     pub fn release(&self, point: &[f64], gradient: &mut [f64]) {

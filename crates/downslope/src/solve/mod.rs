@@ -4,22 +4,38 @@
 //! The [`Driver`] runs any of them, and owns the budget, the watcher, the trace and the best point.
 
 mod bounds;
+mod curvature;
+mod descent;
 mod driver;
 mod first_order;
+mod lbfgs;
+mod line_search;
+mod newton;
 mod objective;
+mod ray;
+mod region;
+mod spot;
+mod survey;
 mod trace;
 mod variables;
 
 use std::ops::ControlFlow;
 
 pub use bounds::Bounds;
+pub use descent::{Descent, descend};
 pub use driver::Driver;
 pub use first_order::FirstOrder;
+pub use lbfgs::Lbfgs;
+pub use newton::Newton;
 pub use objective::{Objective, ValueOnly, WithGradient};
+pub use spot::Spot;
 pub use trace::{Iterate, Trace};
 pub use variables::Variable;
 
 use crate::Status;
+
+/// A variable beyond this has gone to infinity.
+const FAR: f64 = 1e150;
 
 /// An optimiser at some point of its run.
 pub trait Stepper {
@@ -72,6 +88,22 @@ pub enum Test {
 }
 
 impl Stop {
+    /// The ending for a value that falls without limit between two points.
+    fn falling(from: &[f64], to: &[f64]) -> Stop {
+        let change = |&i: &usize| {
+            let (least, most) = (from[i].abs().min(to[i].abs()), from[i].abs().max(to[i].abs()));
+            let share = (to[i] - from[i]).abs() / least.max(1e-30 * most);
+            if share.is_nan() { 0 } else { share.to_bits() }
+        };
+        let variable = (0..from.len()).max_by_key(change).unwrap_or(0);
+        let (from, to) = (from[variable], to[variable]);
+        let outwards = (to - from).abs() > 1e-6 * from.abs() && to.abs() > from.abs();
+        Stop::Unbounded {
+            variable,
+            towards: if outwards { f64::INFINITY.copysign(to) } else { to },
+        }
+    }
+
     pub fn status(self) -> Status {
         match self {
             Stop::Converged(_) => Status::Converged,

@@ -25,6 +25,30 @@ impl Variable {
         fixed: false,
         named: [false; 3],
     };
+
+    /// Refuses numbers that cannot be used, and makes fixed and equal bounds mean the same.
+    #[inline]
+    pub(crate) fn check(&mut self, name: &str) -> Result<()> {
+        let Variable { start, low, high, fixed, .. } = *self;
+        if !(low <= high) || low == f64::INFINITY || high == f64::NEG_INFINITY {
+            refuse!(
+                "no number lies within the bounds {low}:{high} of `{name}`; give the lower one first"
+            );
+        }
+        let what = if fixed { "fixed value" } else { "start" };
+        match start {
+            Some(x) if !x.is_finite() => {
+                refuse!("the {what} of `{name}` must be a finite number, not {x}")
+            }
+            Some(x) if x < low || x > high => {
+                refuse!("the {what} of `{name}`, {x}, lies outside its bounds {low}:{high}")
+            }
+            Some(x) if fixed => (self.low, self.high) = (x, x),
+            _ if low == high => (self.start, self.fixed) = (Some(low), true),
+            _ => {}
+        }
+        Ok(())
+    }
 }
 
 /// `w` for `w[1]`.
@@ -126,24 +150,7 @@ impl Options<'_> {
             (v.start, v.fixed) = (Some(value), true);
         })?;
         for (variable, name) in variables.iter_mut().zip(names) {
-            let Variable { start, low, high, fixed, .. } = *variable;
-            if !(low <= high) || low == f64::INFINITY || high == f64::NEG_INFINITY {
-                refuse!(
-                    "no number lies within the bounds {low}:{high} of `{name}`; give the lower one first"
-                );
-            }
-            let what = if fixed { "fixed value" } else { "start" };
-            match start {
-                Some(x) if !x.is_finite() => {
-                    refuse!("the {what} of `{name}` must be a finite number, not {x}")
-                }
-                Some(x) if x < low || x > high => {
-                    refuse!("the {what} of `{name}`, {x}, lies outside its bounds {low}:{high}")
-                }
-                Some(x) if fixed => (variable.low, variable.high) = (x, x),
-                _ if low == high => (variable.start, variable.fixed) = (Some(low), true),
-                _ => {}
-            }
+            variable.check(name)?;
         }
         Ok(variables)
     }

@@ -1,0 +1,194 @@
+//! The report of `minimize` and `maximize`.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use super::run::{Ending, Task};
+use crate::report::Report;
+use crate::report::text::{count, list, number, table};
+use crate::solve::{Stop, Test, Trace};
+use crate::{Error, Method, Named, Result, Status};
+
+/// The most variables that the report lists.
+const MOST_SHOWN: usize = 100;
+
+/// Where a run of `minimize` or `maximize` ended, and why.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Minimum {
+    pub status: Status,
+    pub value: f64,
+    pub point: Named,
+    pub iterations: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub trace: Option<Trace>,
+    /// The method that ran, never `auto`.
+    pub method: Method,
+    pub start: Named,
+    /// The verdict in plain words, then anything else worth knowing.
+    pub notes: Vec<String>,
+    /// The ending in more detail than `status` gives.
+    #[serde(skip)]
+    pub stop: Stop,
+    /// The columns that the formula used, and the number of rows.
+    #[serde(skip)]
+    pub data: Option<(Vec<String>, usize)>,
+    #[serde(skip)]
+    pub maximize: bool,
+    /// Whether a first-order method took all the iterations that were asked for.
+    #[serde(skip)]
+    counted: bool,
+}
+
+impl Minimum {
+    pub(super) fn new(task: Task<'_>, Ending { stop, spot }: Ending) -> Self {
+        let counted = task.method.is_first_order()
+            && task.options.iterations == Some(task.driver.iterations)
+            && !matches!(stop, Stop::Diverged | Stop::Undefined | Stop::Interrupted)
+            && spot.value.is_finite();
+        let mut notes = vec![task.verdict(stop)];
+        let short = counted && !matches!(stop, Stop::Converged(_) | Stop::IterationLimit);
+        let stop = if short { Stop::IterationLimit } else { stop };
+        notes.extend(task.remarks(&spot.point));
+        notes.extend(task.notes);
+
+        // Adding zero turns -0 into 0.
+        let signed = |x: f64| if task.maximize { 0.0 - x } else { x + 0.0 };
+        let mut trace = task.driver.trace.map(|steps| Trace { names: task.names.clone(), steps });
+        for step in trace.iter_mut().flat_map(|trace| &mut trace.steps) {
+            step.gradient.iter_mut().chain([&mut step.value]).for_each(|x| *x = signed(*x));
+        }
+        Minimum {
+            status: stop.status(),
+            value: signed(spot.value),
+            point: Named::new(
+                task.names.clone(),
+                spot.point.into_iter().map(|x| x + 0.0).collect(),
+            ),
+            iterations: task.driver.iterations,
+            trace,
+            method: task.method,
+            start: Named::new(task.names, task.start),
+            notes,
+            stop,
+            data: None,
+            maximize: task.maximize,
+            counted,
+        }
+    }
+
+    /// Whether the run converged, or took the iterations that were asked of it.
+    pub fn is_answer(&self) -> bool {
+        self.counted || matches!(self.status, Status::Converged | Status::Proved)
+    }
+
+    pub(super) fn answer(self) -> Result<Minimum> {
+        if self.is_answer() {
+            Ok(self)
+        } else {
+            Err(Error::NoAnswer(Box::new(Report::Minimum(self))))
+        }
+    }
+}
+
+impl Task<'_> {
+    fn verdict(&self, stop: Stop) -> String {
+        let (goal, falling, grows, beyond) = match self.maximize {
+            false => ("minimum", "falling", "grows", "lower"),
+            true => ("maximum", "rising", "falls", "higher"),
+        };
+        let iterations = count(self.driver.iterations, "iteration");
+        match stop {
+            Stop::Converged(test) => {
+                let reason = match test {
+                    Test::Gradient if self.options.tolerance.is_some() => ": the gradient is within the tolerance",
+                    Test::Step => ": the last step is within the tolerance",
+                    Test::Value => ": the change in value is within the tolerance",
+                    _ => "",
+                };
+                format!("Converged to a {goal} in {iterations}{reason}.")
+            }
+            Stop::IterationLimit if self.options.iterations.is_some() => {
+                format!("Took the {iterations} asked for, and had not yet converged.")
+            }
+            Stop::IterationLimit => format!("Had not converged after {iterations}. Allow more, or start closer."),
+            Stop::Stalled => format!(
+                "Stalled after {iterations}: no step helps, yet this is not shown to be a {goal}. There may be \
+                 a jump, a kink or an edge here. Try another start or method, or give bounds."
+            ),
+            Stop::Saddle => format!(
+                "Stopped where the ground is level, but this is not a {goal}: there is {beyond} ground \
+                 nearby. Try another start, or the method `auto` with no tolerance."
+            ),
+            Stop::Flat => "The value does not change near this point, so there is no slope to follow. Try another start.".into(),
+            Stop::Diverged => format!("Diverged after {iterations}: each step overshoots, and the value {grows}."),
+            Stop::Oscillating => format!("After {iterations} the steps only swing to and fro, and come no closer."),
+            Stop::Unbounded { variable, towards } => {
+                let name = &self.names[variable];
+                let way = match towards {
+                    f64::INFINITY => "grows without limit".into(),
+                    f64::NEG_INFINITY => "goes to minus infinity".into(),
+                    pole => format!("approaches {}", number(pole, 10)),
+                };
+                format!(
+                    "No {goal} lies this way: the value keeps {falling} as {name} {way}. Give {name} bounds, or try another start."
+                )
+            }
+            Stop::Undefined if self.driver.iterations == 0 => "There is no value, or no slope, at the start. Try another.".into(),
+            Stop::Undefined => format!("Step {} led to where there is no value, or no slope.", self.driver.iterations),
+            Stop::Interrupted => format!("Interrupted after {iterations}. This is the best point so far."),
+        }
+    }
+
+    /// Which variables started at random, are fixed, or ended on a bound.
+    fn remarks(&self, point: &[f64]) -> Vec<String> {
+        let mut remarks = Vec::new();
+        let mut remark = |test: &dyn Fn(&crate::solve::Variable, f64) -> bool,
+                          what: fmt::Arguments<'_>| {
+            let all = self.variables.iter().zip(point).zip(&*self.names);
+            let mut names = all
+                .filter(|((variable, x), _)| test(variable, **x))
+                .map(|(_, name)| name)
+                .peekable();
+            if names.peek().is_some() {
+                remarks.push(format!("{what}: {}.", list(names)));
+            }
+        };
+        remark(
+            &|v, _| v.start.is_none(),
+            format_args!("Started at random, from seed {}", self.options.seed),
+        );
+        remark(&|v, _| v.fixed, format_args!("Held fixed"));
+        remark(&|v, x| !v.fixed && x == v.low, format_args!("At the lower bound"));
+        remark(&|v, x| !v.fixed && x == v.high, format_args!("At the upper bound"));
+        remarks
+    }
+}
+
+impl fmt::Display for Minimum {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some((columns, rows)) = &self.data {
+            writeln!(f, "Columns: {} ({})", list(columns), count(*rows, "row"))?;
+        }
+        writeln!(f, "Variables: {}\nMethod: {}\n", list(self.point.names().iter()), self.method)?;
+        if let Some(trace) = &self.trace {
+            writeln!(f, "{trace}")?;
+        }
+        let (heading, title) = match (self.status, self.maximize) {
+            (Status::Converged | Status::Proved, false) => ("minimum at", "Minimum"),
+            (Status::Converged | Status::Proved, true) => ("maximum at", "Maximum"),
+            _ => ("reached", "Value reached"),
+        };
+        let mut rows = vec![vec![String::new(), heading.into(), "start".into()]];
+        for ((name, &x), &start) in self.point.iter().zip(self.start.values()).take(MOST_SHOWN) {
+            rows.push(vec![name.into(), number(x, 10), number(start, 10)]);
+        }
+        table(f, &rows)?;
+        if let rest @ 1.. = self.point.values().len().saturating_sub(MOST_SHOWN) {
+            writeln!(f, "  and {rest} more")?;
+        }
+        write!(f, "\n{title}: {}", number(self.value, 10))?;
+        self.notes.iter().try_for_each(|note| write!(f, "\n{note}"))?;
+        writeln!(f)
+    }
+}

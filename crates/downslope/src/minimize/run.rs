@@ -1,0 +1,174 @@
+//! One run of any method on any problem, from its start to its verdict.
+
+use std::sync::Arc;
+
+use super::{Minimum, start};
+use crate::error::{Result, refuse};
+use crate::solve::{
+    Bounds, Descent, Driver, Lbfgs, Newton, Objective, Spot, Stop, Test, Tolerances, Variable,
+    descend,
+};
+use crate::{Method, Options};
+
+/// Newton's method holds three square matrices, and factors one at each step.
+const MOST_FOR_NEWTON: usize = 2000;
+
+/// An objective, with whatever more is known about it.
+pub trait Problem {
+    fn objective(&mut self) -> &mut impl Objective;
+
+    /// The rough number of operations in one evaluation.
+    fn work(&self) -> usize;
+
+    fn suits_newton(&self) -> bool;
+
+    /// Goes on from an ending that the problem's structure can improve on, or overturn.
+    fn review(&mut self, ending: Ending, _task: &mut Task<'_>) -> Ending {
+        ending
+    }
+
+    /// Says which part has no value, or no slope, at `point`.
+    fn explain_undefined(&mut self, _point: &[f64]) -> Option<String> {
+        None
+    }
+}
+
+/// Where and why a run ended.
+#[derive(Clone)]
+pub struct Ending {
+    pub stop: Stop,
+    pub spot: Spot,
+}
+
+/// What is asked of a run, and what it has to tell so far.
+pub struct Task<'a> {
+    pub names: Arc<[String]>,
+    pub variables: &'a [Variable],
+    pub options: &'a Options<'a>,
+    pub bounds: Bounds,
+    pub method: Method,
+    pub start: Vec<f64>,
+    pub driver: Driver<'a>,
+    pub notes: Vec<String>,
+    /// Whether the objective is the negative of what the user wants to be greatest.
+    pub maximize: bool,
+}
+
+impl<'a> Task<'a> {
+    pub fn new(
+        names: Arc<[String]>,
+        variables: &'a [Variable],
+        options: &'a Options<'a>,
+    ) -> Result<Self> {
+        match options.method {
+            Method::Lm => refuse!("the method `lm` needs residuals, so it is for `fit` only"),
+            Method::Newton if names.len() > MOST_FOR_NEWTON => {
+                refuse!(
+                    "Newton's method takes at most {MOST_FOR_NEWTON} variables, not {}; use lbfgs",
+                    names.len()
+                )
+            }
+            _ if names.is_empty() => refuse!("there is no variable to change"),
+            _ => {}
+        }
+        Ok(Task {
+            names,
+            variables,
+            options,
+            bounds: Bounds::of(variables),
+            method: options.method,
+            start: Vec::new(),
+            driver: Driver::new(options, 0, 1),
+            notes: Vec::new(),
+            maximize: false,
+        })
+    }
+
+    pub fn run(mut self, problem: &mut impl Problem) -> Minimum {
+        if self.method == Method::Auto {
+            self.method = if problem.suits_newton() { Method::Newton } else { Method::Lbfgs };
+        }
+        let limit = match self.method {
+            Method::Newton => 10_000,
+            _ => 100_000.max(10 * self.names.len()),
+        };
+        self.driver = Driver::new(self.options, limit, problem.work());
+        self.start =
+            start::choose(problem.objective(), self.variables, &self.bounds, self.options.seed);
+        let mut ending = if self.method.is_first_order() {
+            self.follow_gradient(problem)
+        } else {
+            self.go_down(problem)
+        };
+        if let Stop::Converged(test) = ending.stop {
+            ending.stop = self.second_opinion(problem, &ending.spot, test);
+        }
+        Minimum::new(self, ending)
+    }
+
+    /// Runs Newton or L-BFGS from `start` to a surveyed ending.
+    pub fn descend(&mut self, objective: impl Objective, method: Method, start: &[f64]) -> Ending {
+        fn finish(mut stepper: impl Descent, bounds: &Bounds, driver: &mut Driver<'_>) -> Ending {
+            let stop = descend(&mut stepper, bounds, driver);
+            Ending { stop, spot: stepper.parts().1.clone() }
+        }
+        let (bounds, tolerances) = (&self.bounds, Tolerances::of(self.options));
+        match method {
+            Method::Newton => {
+                finish(Newton::new(objective, start, bounds, tolerances), bounds, &mut self.driver)
+            }
+            _ => finish(Lbfgs::new(objective, start, bounds, tolerances), bounds, &mut self.driver),
+        }
+    }
+
+    fn go_down(&mut self, problem: &mut impl Problem) -> Ending {
+        let start = self.start.clone();
+        let mut ending = self.descend(problem.objective(), self.method, &start);
+        if ending.stop == Stop::Undefined {
+            let near = ending
+                .spot
+                .value
+                .is_finite()
+                .then(|| start::nudged(problem.objective(), &ending.spot, &self.bounds));
+            let Some(near) = near.flatten() else {
+                self.notes.extend(problem.explain_undefined(&start));
+                return ending;
+            };
+            self.driver.iterations += 1;
+            ending = self.descend(problem.objective(), self.method, &near.point);
+        }
+        problem.review(ending, self)
+    }
+
+    /// Goes on from `point` to full precision, leaving no mark on the count or the trace.
+    pub(super) fn look_beyond(&self, problem: &mut impl Problem, point: &[f64]) -> Ending {
+        let options = Options { watcher: self.options.watcher, ..Options::default() };
+        let mut driver = Driver::new(&options, 300, problem.work());
+        let mut stepper =
+            Lbfgs::new(problem.objective(), point, &self.bounds, Tolerances::default());
+        let stop = descend(&mut stepper, &self.bounds, &mut driver);
+        Ending { stop, spot: stepper.parts().1.clone() }
+    }
+
+    /// A small gradient is also found at a saddle, and on a slope that fades but never ends.
+    fn second_opinion(&mut self, problem: &mut impl Problem, spot: &Spot, test: Test) -> Stop {
+        let own_rule = Tolerances::of(self.options).any();
+        if test != Test::Gradient || (own_rule && self.names.len() > 20) {
+            return Stop::Converged(test);
+        }
+        let beyond = self.look_beyond(problem, &spot.point);
+        let fall = spot.value - beyond.spot.value - 1e-12 * spot.value.abs();
+        let moves = spot.point.iter().zip(&beyond.spot.point).zip(&spot.gradient);
+        // In a bowl, the slope accounts for all of the fall that is left.
+        let explained: f64 = moves.map(|((from, to), slope)| ((from - to) * slope).abs()).sum();
+        let whole_fall =
+            Spot::at(&self.start, problem.objective(), &self.bounds).value - beyond.spot.value;
+        match beyond.stop {
+            Stop::Unbounded { .. } | Stop::Flat | Stop::Interrupted => beyond.stop,
+            _ if fall <= 1e-9 * whole_fall => Stop::Converged(test),
+            _ if fall > 2.0 * explained => Stop::Saddle,
+            _ if !own_rule && fall > 1e-6 * whole_fall => Stop::Stalled,
+            _ => Stop::Converged(test),
+        }
+    }
+}

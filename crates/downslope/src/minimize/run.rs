@@ -137,7 +137,38 @@ impl<'a> Task<'a> {
             self.driver.iterations += 1;
             ending = self.descend(problem.objective(), self.method, &near.point);
         }
-        problem.review(ending, self)
+        let ending = problem.review(ending, self);
+        let lost =
+            matches!(ending.stop, Stop::Unbounded { .. } | Stop::Stalled | Stop::IterationLimit);
+        if lost
+            && self.options.method == Method::Auto
+            && self.method == Method::Newton
+            && self.options.iterations.is_none()
+        {
+            return self.try_another_way(problem, ending);
+        }
+        ending
+    }
+
+    /// Newton's path may lead off along a valley that another path from the same start avoids.
+    fn try_another_way(&mut self, problem: &mut impl Problem, first: Ending) -> Ending {
+        let fresh = Driver::new(self.options, 2000, problem.work());
+        let first_driver = std::mem::replace(&mut self.driver, fresh);
+        let mut second = self.descend(problem.objective(), Method::Lbfgs, &self.start.clone());
+        if second.stop != Stop::Interrupted && second.spot.value <= first.spot.value {
+            self.driver.limit += 3000;
+            second = self.descend(problem.objective(), Method::Newton, &second.spot.point);
+        }
+        let lower = second.spot.value < first.spot.value - 1e-9 * first.spot.value.abs();
+        if lower && matches!(second.stop, Stop::Converged(_)) {
+            self.notes.push(
+                "Newton's method lost its way from the start, so L-BFGS took the first steps."
+                    .into(),
+            );
+            return second;
+        }
+        self.driver = first_driver;
+        if second.stop == Stop::Interrupted { Ending { stop: second.stop, ..first } } else { first }
     }
 
     /// Goes on from `point` to full precision, leaving no mark on the count or the trace.

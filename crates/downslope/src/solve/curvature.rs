@@ -1,6 +1,7 @@
 //! Second derivatives: where they come from, and what they say of a point.
 
 use super::{Bounds, Objective, Spot};
+use crate::linalg::{cholesky, dot, solve_upper_transposed};
 
 /// Fills `hessian` from differences of the gradient. `sizes` are the variables' magnitudes.
 pub fn by_differences(
@@ -46,13 +47,20 @@ pub fn by_differences(
 
 /// Whether the slopes are so small beside the curvature that only rounding keeps them from zero.
 pub fn is_level(here: &Spot, hessian: &[f64], noise: f64) -> bool {
-    let diagonal = hessian.iter().step_by(here.point.len() + 1).map(|entry| entry.abs());
-    let (mut gain, mut rounding) = (0.0, noise.max(here.resolution()));
-    for ((x, slope), curvature) in here.point.iter().zip(&here.gradient).zip(diagonal) {
-        if *slope != 0.0 {
-            gain += slope * (slope / curvature);
-        }
-        rounding += curvature * (32.0 * f64::EPSILON * x).powi(2);
+    let n = here.point.len();
+    let curvature = |i: usize| hessian[i * n + i].abs();
+    let rounding: f64 =
+        (0..n).map(|i| curvature(i) * (32.0 * f64::EPSILON * here.point[i]).powi(2)).sum();
+    let sloped: Vec<usize> = (0..n).filter(|&i| here.gradient[i] != 0.0).collect();
+    let entry = |i: usize, j: usize| hessian[i * n + j] * if i == j { 1.0 + 1e-10 } else { 1.0 };
+    let mut factor: Vec<f64> =
+        sloped.iter().flat_map(|&i| sloped.iter().map(move |&j| entry(i, j))).collect();
+    let mut slopes: Vec<f64> = sloped.iter().map(|&i| here.gradient[i]).collect();
+    if cholesky(&mut factor, sloped.len()) {
+        solve_upper_transposed(&factor, sloped.len(), &mut slopes);
+    } else {
+        slopes.iter_mut().zip(&sloped).for_each(|(slope, &i)| *slope /= curvature(i).sqrt());
     }
-    gain <= rounding
+    // This is twice the fall that Newton's step promises.
+    dot(&slopes, &slopes) <= rounding + noise.max(here.resolution())
 }

@@ -1,5 +1,6 @@
 //! Runs Newton or L-BFGS until the ending can be trusted.
 
+use super::past::Past;
 use super::survey::{Finding, Survey};
 use super::{Bounds, Driver, Objective, Spot, Stepper, Stop, Test};
 
@@ -22,23 +23,37 @@ const RESTARTS: usize = 30;
 /// Runs `stepper`. On the way it looks ahead for a slope without end, and at the end it looks
 /// around for lower ground, and goes on from there.
 pub fn descend<D: Descent>(stepper: &mut D, bounds: &Bounds, driver: &mut Driver<'_>) -> Stop {
-    let start = stepper.point().to_vec();
-    let mut sizes: Vec<f64> = start.iter().map(|x| x.abs()).collect();
-    let mut earlier = start.clone();
+    let mut past = Past::new(stepper.point(), stepper.value());
     let (mut stretch, mut restarts) = (1, 0);
     loop {
         let stop = driver.run_for(stepper, stretch);
-        sizes.iter_mut().zip(stepper.point()).for_each(|(size, x)| *size = size.max(x.abs()));
+        past.see(stepper.point());
         let paused = stop == Stop::IterationLimit && driver.iterations < driver.limit;
+        if paused && stretch >= 8 {
+            past.note_growth(stepper.point());
+        }
+        // A valley that curves on its way to infinity is followed until time or precision runs out.
+        if !paused && let Some(runaway) = past.runaway(stepper.point(), bounds) {
+            let adrift = match stop {
+                Stop::IterationLimit => stretch >= 4096,
+                Stop::Stalled => true,
+                Stop::Converged(Test::Precision) => {
+                    past.start.len() <= SURVEYED
+                        && Survey::new(stepper.parts(), bounds, &past).is_singular()
+                }
+                _ => false,
+            };
+            if adrift {
+                return runaway;
+            }
+        }
         let found = match stop {
             Stop::IterationLimit if paused && stretch < 32 => None,
             Stop::IterationLimit if paused => {
-                let mut survey = Survey::new(stepper.parts(), bounds, &start, &sizes);
-                survey.ahead(&earlier).filter(|found| matches!(found, Finding::End(_)))
+                let mut survey = Survey::new(stepper.parts(), bounds, &past);
+                survey.ahead(&past.earlier).filter(|found| matches!(found, Finding::End(_)))
             }
-            Stop::Converged(_) | Stop::Stalled => {
-                Some(inspect(stepper, stop, bounds, &start, &sizes))
-            }
+            Stop::Converged(_) | Stop::Stalled => Some(inspect(stepper, stop, bounds, &past)),
             _ => return stop,
         };
         match found {
@@ -62,29 +77,24 @@ pub fn descend<D: Descent>(stepper: &mut D, bounds: &Bounds, driver: &mut Driver
                 stepper.restart(spot);
             }
         }
-        earlier.copy_from_slice(stepper.point());
+        past.earlier.copy_from_slice(stepper.point());
     }
 }
 
-fn inspect<D: Descent>(
-    stepper: &mut D,
-    stop: Stop,
-    bounds: &Bounds,
-    start: &[f64],
-    sizes: &[f64],
-) -> Finding {
+fn inspect<D: Descent>(stepper: &mut D, stop: Stop, bounds: &Bounds, past: &Past) -> Finding {
     let parts = stepper.parts();
     if let Stop::Converged(Test::Gradient | Test::Step | Test::Value) = stop {
         // The caller has said what is close enough.
         return Finding::Nothing { level: true };
     }
-    match Survey::new(parts, bounds, start, sizes).tidied(stop == Stop::Stalled) {
+    match Survey::new(parts, bounds, past).tidied(stop == Stop::Stalled) {
         Some(Finding::Lower(spot)) => stepper.restart(spot),
         Some(found) => return found,
         None => {}
     }
-    let mut survey = Survey::new(stepper.parts(), bounds, start, sizes);
-    if D::EXACT_HESSIAN || start.len() <= SURVEYED {
+    let mut survey = Survey::new(stepper.parts(), bounds, past);
+    survey.listen();
+    if D::EXACT_HESSIAN || past.start.len() <= SURVEYED {
         survey.in_full(D::EXACT_HESSIAN)
     } else {
         survey.in_part()

@@ -1,7 +1,7 @@
 //! How far to go in a given direction.
 
+use super::history::wide_dot;
 use super::{Bounds, FAR, Objective, Spot};
-use crate::linalg::dot;
 
 pub enum Outcome {
     /// The trial is a better point.
@@ -28,7 +28,7 @@ pub fn search(
     direction: &[f64],
     trial: &mut Spot,
 ) -> Outcome {
-    let first_slope = dot(&here.gradient, direction);
+    let first_slope = wide_dot(&here.gradient, direction);
     if !(first_slope < 0.0) {
         return Outcome::Failed;
     }
@@ -37,7 +37,7 @@ pub fn search(
     let mut distance = 1.0;
     for attempt in 0..100 {
         trial.walk((&here.point, direction, distance), objective, bounds);
-        let (value, slope) = (trial.value, dot(&trial.gradient, direction));
+        let (value, slope) = (trial.value, wide_dot(&trial.gradient, direction));
         if value == f64::NEG_INFINITY {
             return Outcome::Endless;
         }

@@ -37,6 +37,9 @@ pub struct Newton<'b, O> {
     /// such steps that have promised no less.
     least_gain: f64,
     idle: usize,
+    /// Counts the steps in a row that are nothing beside the whole way from the first value.
+    crawls: usize,
+    first_value: f64,
     passed: Option<Test>,
 }
 
@@ -54,6 +57,8 @@ impl<'b, O: Objective> Newton<'b, O> {
             bounds,
             tolerances,
             trial: here.clone(),
+            crawls: 0,
+            first_value: here.value,
             here,
             hessian: vec![0.0; n * n],
             scale: vec![0.0; n],
@@ -113,7 +118,7 @@ impl<'b, O: Objective> Newton<'b, O> {
         self.choose_free();
         self.build_model();
         let convex = self.model.minimise(1e3 * radius);
-        self.radius = if convex { radius.max(1.01 * norm(&self.model.step)) } else { radius };
+        self.radius = if convex { radius.max(1.01 * norm(&self.model.step)) } else { 0.2 * radius };
     }
 
     fn choose_free(&mut self) {
@@ -205,12 +210,36 @@ impl<'b, O: Objective> Newton<'b, O> {
         (if shown { by_value } else { by_slopes } / promised, shown)
     }
 
-    /// Whether the step changes no variable by more than `share` of its size.
-    fn is_within(&self, share: f64) -> bool {
-        let variables = self.step.iter().zip(&self.here.point).zip(&self.sizes);
-        variables
-            .into_iter()
-            .all(|((step, x), size)| !(step.abs() > share * x.abs().max(1e-12 * size)))
+    /// A Hessian that is singular to rounding cannot say how far a valley runs, and the full step
+    /// falls short. The slopes at its two ends can.
+    fn extend(&mut self) {
+        let slope = |spot: &Spot| dot(&spot.gradient, &self.step);
+        let (before, after) = (slope(&self.here), slope(&self.trial));
+        if !(after < 0.5 * before) {
+            return;
+        }
+        let reached = self.trial.value;
+        let mut distance = if after > before { (before / (before - after)).min(1e6) } else { 4.0 };
+        loop {
+            self.trial.walk(
+                (&self.here.point, &self.step, distance),
+                &mut self.objective,
+                self.bounds,
+            );
+            if distance == 1.0
+                || (self.trial.is_defined() && self.trial.value < reached - self.here.resolution())
+            {
+                return;
+            }
+            distance = (distance / 16.0).max(1.0);
+        }
+    }
+
+    /// Whether the step changes no variable by more than `share` of its size. A variable that
+    /// vanishes keeps `floor` times the largest size that it has had.
+    fn is_within(&self, share: f64, floor: f64) -> bool {
+        let mut variables = self.step.iter().zip(&self.here.point).zip(&self.sizes);
+        variables.all(|((step, x), size)| !(step.abs() > share * x.abs().max(floor * size)))
     }
 
     fn accept(&mut self, promised: f64, idling: bool) {
@@ -222,7 +251,13 @@ impl<'b, O: Objective> Newton<'b, O> {
             self.idle += usize::from(promised > 0.9 * self.least_gain);
             self.least_gain = self.least_gain.min(promised);
         }
-        if self.tolerances.any() {
+        // Towards a flat minimum at zero, every step looks large beside what is left.
+        let spent =
+            promised < 1e-24 * (self.first_value - self.here.value) && self.is_within(1e-10, 1.0);
+        self.crawls = if spent { self.crawls + 1 } else { 0 };
+        if self.crawls == 10 {
+            self.passed = Some(Test::Precision);
+        } else if self.tolerances.any() {
             self.passed =
                 self.tolerances.passed(norm(&self.here.gradient), norm(&self.step), change);
         }
@@ -255,7 +290,7 @@ impl<O: Objective> Stepper for Newton<'_, O> {
         self.scale.iter_mut().for_each(|scale| *scale = scale.max(1e-160));
         for failures in 0.. {
             let full = self.propose();
-            if self.is_within(f64::EPSILON) {
+            if self.is_within(f64::EPSILON, 1e-100) {
                 break;
             }
             self.trial.walk((&self.here.point, &self.step, 1.0), &mut self.objective, self.bounds);
@@ -278,6 +313,9 @@ impl<O: Objective> Stepper for Newton<'_, O> {
                 self.radius = length * 0.25f64.powi(1 + failures / 4);
             }
             if gained > 0.01 {
+                if full {
+                    self.extend();
+                }
                 let idle = self.idle;
                 self.accept(promised, !shown);
                 if full && self.idle > idle {
@@ -315,6 +353,7 @@ impl<O: Objective> Descent for Newton<'_, O> {
     fn restart(&mut self, spot: Spot) {
         self.here = spot;
         self.scale.fill(0.0);
+        self.crawls = 0;
         (self.radius, self.least_gain, self.idle, self.passed) = (f64::NAN, f64::INFINITY, 0, None);
     }
 }

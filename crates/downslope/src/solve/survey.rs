@@ -3,6 +3,7 @@
 //! A zero slope is also found on saddles, maxima, inflections and plateaus. Curvature tells some of
 //! these apart. Where it is zero or negative, only going to look does.
 
+use super::past::Past;
 use super::ray::{End, Lookout};
 use super::{Bounds, Objective, Spot, Stop, curvature};
 use crate::linalg::{cholesky, eigen_spectrum, norm};
@@ -31,9 +32,7 @@ struct Line<'a> {
 /// The view from one point.
 pub struct Survey<'a> {
     lookout: Lookout<'a>,
-    /// The largest magnitude that each variable has had, and where the run began.
-    sizes: &'a [f64],
-    start: &'a [f64],
+    past: &'a Past,
     /// Whether the value has been seen to change.
     varies: bool,
 }
@@ -42,12 +41,11 @@ impl<'a> Survey<'a> {
     pub fn new(
         (objective, here, noise): (&'a mut dyn Objective, &'a Spot, f64),
         bounds: &'a Bounds,
-        start: &'a [f64],
-        sizes: &'a [f64],
+        past: &'a Past,
     ) -> Self {
         let noise = noise.max(here.resolution());
         let lookout = Lookout { objective, bounds, here, noise, trial: here.clone() };
-        Survey { lookout, sizes, start, varies: false }
+        Survey { lookout, past, varies: false }
     }
 
     /// Follows on from the variables that have moved most since `earlier`.
@@ -75,7 +73,8 @@ impl<'a> Survey<'a> {
         let Lookout { objective, bounds, here, trial, .. } = &mut self.lookout;
         let (vanished, zeros) = ([1e-6, 1e-14], [true, false]);
         for (vanished, coarse) in vanished.into_iter().zip(zeros) {
-            for ((tidy, &x), size) in trial.point.iter_mut().zip(&here.point).zip(self.sizes) {
+            for ((tidy, &x), size) in trial.point.iter_mut().zip(&here.point).zip(&self.past.sizes)
+            {
                 let rounded = || format!("{x:.11e}").parse().unwrap_or(x);
                 *tidy = if x.abs() < vanished * size {
                     0.0
@@ -100,25 +99,66 @@ impl<'a> Survey<'a> {
         None
     }
 
-    /// Looks along every axis, and wherever the Hessian does not clearly curve up.
-    pub fn in_full(&mut self, exact: bool) -> Finding {
-        let Lookout { objective, bounds, here, trial, noise } = &mut self.lookout;
-        let (here, n) = (*here, here.point.len());
-        let mut hessian = vec![0.0; n * n];
-        if !(exact && objective.hessian(&here.point, &mut hessian)) {
-            curvature::by_differences(*objective, bounds, here, self.sizes, trial, &mut hessian);
+    /// Raises the noise to what is seen when the last digits of the point change.
+    pub fn listen(&mut self) {
+        let here = self.lookout.here;
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut direction = here.point.clone();
+        for distance in [3e-16, 1e-15, -2e-15, 4e-15] {
+            direction.iter_mut().filter(|_| random.bool()).for_each(|way| *way = -*way);
+            let spot = self.lookout.visit(&direction, distance);
+            let moves =
+                spot.point.iter().zip(&here.point).zip(spot.gradient.iter().zip(&here.gradient));
+            let sloped: f64 =
+                moves.map(|((to, from), (a, b))| (to - from).abs() * a.abs().max(b.abs())).sum();
+            let unexplained = (spot.value - here.value).abs() - sloped;
+            // More than this is a jump.
+            if unexplained < 1e-9 * (1.0 + here.value.abs()) {
+                self.lookout.noise = self.lookout.noise.max(8.0 * unexplained);
+            }
+        }
+    }
+
+    /// The Hessian, and whether it is exact.
+    fn hessian(&mut self, exact: bool) -> (Vec<f64>, bool) {
+        let Lookout { objective, bounds, here, trial, .. } = &mut self.lookout;
+        let mut hessian = vec![0.0; here.point.len().pow(2)];
+        let exact = exact && objective.hessian(&here.point, &mut hessian);
+        if !exact {
+            curvature::by_differences(
+                *objective,
+                bounds,
+                here,
+                &self.past.sizes,
+                trial,
+                &mut hessian,
+            );
         }
         hessian.iter_mut().filter(|entry| !entry.is_finite()).for_each(|entry| *entry = 0.0);
-        let level = curvature::is_level(here, &hessian, *noise);
-        let curvatures: Vec<f64> = hessian.iter().step_by(n + 1).map(|entry| entry.abs()).collect();
-        // Multiplied out, a quadratic has terms of this size, which cancel.
-        let terms: f64 = curvatures.iter().zip(&here.point).map(|(c, x)| c * x * x).sum();
-        *noise += if level { 4.0 * f64::EPSILON * terms } else { 0.0 };
+        (hessian, exact)
+    }
 
+    /// Whether the curvature in some direction is lost in rounding.
+    pub fn is_singular(&mut self) -> bool {
+        let (mut hessian, exact) = self.hessian(true);
+        let n = self.past.sizes.len();
+        for entry in hessian.iter_mut().step_by(n + 1) {
+            *entry =
+                if *entry == 0.0 { 1.0 } else { *entry * (1.0 - if exact { 1e-11 } else { 1e-8 }) };
+        }
+        !cholesky(&mut hessian, n)
+    }
+
+    /// Looks along every axis, and wherever the Hessian does not clearly curve up.
+    pub fn in_full(&mut self, exact: bool) -> Finding {
+        let (hessian, _) = self.hessian(exact);
+        let (here, n) = (self.lookout.here, self.past.sizes.len());
+        let level = curvature::is_level(here, &hessian, self.lookout.noise);
+        let curvatures: Vec<f64> = hessian.iter().step_by(n + 1).map(|entry| entry.abs()).collect();
         let mut direction = vec![0.0; n];
         for (i, curvature) in curvatures.iter().enumerate() {
             let visible = (100.0 * self.lookout.noise / curvature).sqrt();
-            let size = here.point[i].abs().max(1e-6 * self.sizes[i]);
+            let size = here.point[i].abs().max(1e-6 * self.past.sizes[i]);
             let first = if size > 0.0 {
                 visible.min(1e-6 * size).max(1e-14 * size)
             } else {
@@ -147,7 +187,7 @@ impl<'a> Survey<'a> {
         }
         let free: Vec<usize> =
             (0..n).filter(|&i| !bounds.holds(i, here.point[i], gradient[i])).collect();
-        let size = |i: usize| if self.sizes[i] > 0.0 { self.sizes[i] } else { 1.0 };
+        let size = |i: usize| if self.past.sizes[i] > 0.0 { self.past.sizes[i] } else { 1.0 };
         let root = |i: usize| hessian[i * n + i].abs().sqrt();
         let reach = free.iter().map(|&i| root(i) * size(i)).fold(0.0, f64::max);
         let reach = if reach > 0.0 { reach } else { 1.0 };
@@ -195,7 +235,7 @@ impl<'a> Survey<'a> {
         let mut axes =
             (0..n.min(10)).map(|i| (0..n).map(|j| f64::from(i == j)).collect::<Vec<_>>());
         let found = axes.find_map(|axis| {
-            let first = 1e-12 * crate::linalg::dot(&axis, self.sizes).max(1e-3);
+            let first = 1e-12 * crate::linalg::dot(&axis, &self.past.sizes).max(1e-3);
             self.both_ways(Line { direction: &axis, first, growth: 1.02, blur: 0.0 })
         });
         found.or((!self.varies).then_some(Finding::End(Stop::Flat)))
@@ -203,7 +243,7 @@ impl<'a> Survey<'a> {
 
     /// With too many variables for a Hessian, looks ahead, and among those that have never moved.
     pub fn in_part(&mut self) -> Finding {
-        if let Some(found) = self.ahead(self.start) {
+        if let Some(found) = self.ahead(&self.past.start) {
             return found;
         }
         let mut random = fastrand::Rng::with_seed(1);
@@ -212,8 +252,8 @@ impl<'a> Survey<'a> {
             true => (random.f64() - 0.5) * if *x == 0.0 { 1.0 } else { *x },
             false => 0.0,
         };
-        let direction: Vec<f64> = point.iter().zip(self.start).map(stir).collect();
-        self.varies = point != self.start;
+        let direction: Vec<f64> = point.iter().zip(&self.past.start).map(stir).collect();
+        self.varies = point != &self.past.start;
         let found =
             self.both_ways(Line { direction: &direction, first: 1e-7, growth: 4.0, blur: 0.0 });
         found.or_else(|| self.across_a_plateau()).unwrap_or(Finding::Nothing { level: false })
@@ -232,9 +272,17 @@ impl<'a> Survey<'a> {
                 return Some(Finding::End(self.lookout.runaway(direction, ray, firsts[side])));
             }
             let Some(distance) = ray.lower else { continue };
-            let mut moves = direction.iter().zip(self.sizes);
-            if moves.any(|(way, size)| (way * distance).abs() > 1e-13 * size) {
-                return Some(Finding::Lower(self.lookout.visit(direction, distance).clone()));
+            let before = self.lookout.here.value;
+            let spot = self.lookout.visit(direction, distance);
+            let within = |share: f64| {
+                let mut moves = direction.iter().zip(&self.past.sizes);
+                moves.all(|(way, size)| (way * distance).abs() <= share * size)
+            };
+            // A gradient from differences leaves the point a hair from the lowest.
+            let trifle =
+                before - spot.value < 1e-14 * (self.past.first_value - before) && within(1e-7);
+            if !(trifle || within(1e-15)) {
+                return Some(Finding::Lower(spot.clone()));
             }
         }
         None

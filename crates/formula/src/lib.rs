@@ -1,1 +1,26 @@
-//! The formula language.
+//! The formula language of downslope.
+//!
+//! Text is [parsed](Formula::parse) and expanded, then [bound](Unbound::bind) to a table's
+//! columns. The [`Formula`] that results keeps the graph as written, for messages and proofs.
+//! [`Formula::rewritten`] gives the graph to compute with, and [`Graph::gradient`] its slopes.
+
+mod bind;
+mod derive;
+mod error;
+mod evaluate;
+mod expand;
+mod formula;
+mod graph;
+pub mod limits;
+mod ops;
+mod rewrite;
+mod special;
+pub mod syntax;
+
+pub use bind::Scope;
+pub use error::{Error, Span};
+pub use evaluate::Evaluator;
+pub use expand::Unbound;
+pub use formula::{Formula, Rewritten};
+pub use graph::{Graph, Id, Node};
+pub use ops::{Op, Slope};

@@ -1,0 +1,236 @@
+//! Expands definitions and indexed sums into a graph of the formula as written.
+
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::error::{Error, Span};
+use crate::graph::{Graph, Id, Node};
+use crate::limits;
+use crate::ops::Op;
+use crate::syntax::{self, Definition, Expr, IndexRange, Kind, Left};
+
+/// A name that the formula uses and does not define.
+#[derive(Clone, Debug)]
+pub(crate) struct Symbol {
+    pub name: String,
+    pub quoted: bool,
+    pub id: Id,
+}
+
+/// A formula whose names are not yet told apart as columns, constants and variables.
+/// In its graph, `Variable(k)` is the symbol `k`.
+#[derive(Clone, Debug)]
+pub struct Unbound {
+    pub(crate) text: Arc<str>,
+    pub(crate) graph: Graph,
+    pub(crate) spans: Vec<Span>,
+    pub(crate) rounded: FxHashSet<Id>,
+    pub(crate) symbols: Vec<Symbol>,
+    /// The left side, and whether it was joined by `~` and not `=`.
+    pub(crate) left: Option<(Id, bool)>,
+    pub(crate) body: Id,
+}
+
+pub(crate) fn expand(text: &str) -> Result<Unbound, Error> {
+    let tree = syntax::parse(text)?;
+    let mut expander = Expander { text, definitions: &tree.definitions, ..Default::default() };
+    for Definition { name, span, parameters, body } in &tree.definitions {
+        if parameters.is_none() {
+            let value = expander.expand(body)?;
+            if expander.symbol_ids.contains_key(*name) {
+                return Err(Error::new(
+                    text,
+                    *span,
+                    format!("`{name}` is used before it is defined"),
+                ));
+            }
+            expander.values.insert(name, value);
+        }
+    }
+    let left = match &tree.left {
+        Left::None => None,
+        Left::Response(left) => Some((expander.expand(left)?, true)),
+        Left::Label(left) => Some((expander.expand(left)?, false)),
+    };
+    let body = expander.expand(&tree.body)?;
+    let Expander { graph, spans, rounded, symbols, .. } = expander;
+    Ok(Unbound { text: text.into(), graph, spans, rounded, symbols, left, body })
+}
+
+#[derive(Default)]
+struct Expander<'a> {
+    text: &'a str,
+    definitions: &'a [Definition<'a>],
+    graph: Graph,
+    /// Where each node was first written.
+    spans: Vec<Span>,
+    /// The value of each node that is made of numbers alone, for indices.
+    numbers: Vec<Option<f64>>,
+    rounded: FxHashSet<Id>,
+    symbols: Vec<Symbol>,
+    symbol_ids: FxHashMap<String, Id>,
+    values: FxHashMap<&'a str, Id>,
+    /// The parameters and indices in force, innermost last.
+    locals: Vec<(&'a str, Id)>,
+    depth: usize,
+    work: usize,
+}
+
+impl<'a> Expander<'a> {
+    fn record(&mut self, id: Id, span: Span) -> Id {
+        if id.index() == self.spans.len() {
+            self.spans.push(span);
+            self.numbers.push(match self.graph[id] {
+                Node::Apply(op, operands) => match operands.map(|id| self.numbers[id.index()]) {
+                    [Some(a), Some(b), Some(c)] => Some(op.value([a, b, c])),
+                    _ => None,
+                },
+                _ => self.graph.as_constant(id),
+            });
+        }
+        id
+    }
+
+    fn node(&mut self, node: Node, span: Span) -> Id {
+        let id = self.graph.insert(node);
+        self.record(id, span)
+    }
+
+    fn number(&mut self, value: f64, span: Span) -> Id {
+        self.node(Node::Constant(value.to_bits()), span)
+    }
+
+    fn apply(&mut self, op: Op, operands: &[Id], span: Span) -> Id {
+        let id = self.graph.written(op, operands);
+        self.record(id, span)
+    }
+
+    fn symbol(&mut self, name: &str, quoted: bool, span: Span) -> Id {
+        if let Some(&id) = self.symbol_ids.get(name) {
+            return id;
+        }
+        let id = self.node(Node::Variable(self.symbols.len() as u32), span);
+        self.symbols.push(Symbol { name: name.into(), quoted, id });
+        self.symbol_ids.insert(name.into(), id);
+        id
+    }
+
+    fn spend(&mut self, work: usize, span: Span) -> Result<(), Error> {
+        self.work = self.work.saturating_add(work);
+        let message = if self.work > limits::OPERATIONS {
+            format!("the formula expands to more than {} operations", limits::OPERATIONS)
+        } else if self.depth > limits::EXPANDED_NESTING {
+            format!("the formula expands to more than {} levels", limits::EXPANDED_NESTING)
+        } else {
+            return Ok(());
+        };
+        Err(Error::new(self.text, span, message))
+    }
+
+    fn all(&mut self, exprs: &'a [Expr<'a>]) -> Result<Vec<Id>, Error> {
+        let mut ids = Vec::with_capacity(exprs.len());
+        for expr in exprs {
+            ids.push(self.expand(expr)?);
+        }
+        Ok(ids)
+    }
+
+    fn expand(&mut self, expr: &'a Expr<'a>) -> Result<Id, Error> {
+        let span = expr.span;
+        self.depth += 1;
+        self.spend(1, span)?;
+        let id = match &expr.kind {
+            Kind::Number { value, exact } => {
+                let id = self.number(*value, span);
+                self.rounded.extend((!exact).then_some(id));
+                id
+            }
+            Kind::Name(name) => {
+                let local = self.locals.iter().rfind(|(local, _)| local == name).map(|(_, id)| id);
+                let known = local.or(self.values.get(name)).copied();
+                known.unwrap_or_else(|| self.symbol(name, false, span))
+            }
+            Kind::Quoted(name) => self.symbol(name, true, span),
+            Kind::Indexed(name, indices) => self.indexed(name, indices, span)?,
+            Kind::Apply(op, operands) => {
+                let operands = self.all(operands)?;
+                self.apply(*op, &operands, span)
+            }
+            Kind::Series(first, rest) => {
+                let mut total = self.expand(first)?;
+                for (op, operand) in rest {
+                    let next = self.expand(operand)?;
+                    total = self.apply(*op, &[total, next], first.span.to(operand.span));
+                }
+                total
+            }
+            Kind::Call(statement, arguments) => {
+                let Definition { parameters, body, .. } = &self.definitions[*statement];
+                let bound =
+                    parameters.iter().flatten().copied().zip(self.all(arguments)?).collect();
+                let outer = std::mem::replace(&mut self.locals, bound);
+                let result = self.expand(body)?;
+                self.locals = outer;
+                result
+            }
+            Kind::Sum { mean, index, body } => {
+                let (total, count) = match index {
+                    Some(index) => self.indexed_sum(index, body, span)?,
+                    None => {
+                        let (body, one) = (self.expand(body)?, self.number(1.0, span));
+                        (self.node(Node::Sum(body), span), self.node(Node::Sum(one), span))
+                    }
+                };
+                if *mean { self.apply(Op::Div, &[total, count], span) } else { total }
+            }
+        };
+        self.depth -= 1;
+        Ok(id)
+    }
+
+    fn whole_number(&mut self, expr: &'a Expr<'a>) -> Result<i64, Error> {
+        let id = self.expand(expr)?;
+        match self.numbers[id.index()] {
+            Some(value) if value.fract() == 0.0 && value.abs() < 1e15 => Ok(value as i64),
+            _ => Err(Error::new(self.text, expr.span, "an index must be a whole number")
+                .help("use a number, or the index of a sum: `sum(i = 1..9, w[i]^2)`")),
+        }
+    }
+
+    fn indexed(&mut self, name: &str, indices: &'a [Expr<'a>], span: Span) -> Result<Id, Error> {
+        let mut parts = Vec::new();
+        for index in indices {
+            parts.push(self.whole_number(index)?.to_string());
+        }
+        self.spend(1 + name.len() / 16, span)?;
+        Ok(self.symbol(&format!("{name}[{}]", parts.join(",")), false, span))
+    }
+
+    /// The sum, and its number of terms.
+    fn indexed_sum(
+        &mut self,
+        index: &'a IndexRange<'a>,
+        body: &'a Expr<'a>,
+        span: Span,
+    ) -> Result<(Id, Id), Error> {
+        let (first, last) = (self.whole_number(&index.first)?, self.whole_number(&index.last)?);
+        let count = (last - first + 1).max(0);
+        // An empty range is natural inside another sum, and a slip anywhere else.
+        if count == 0 && self.locals.is_empty() {
+            let error =
+                Error::new(self.text, index.first.span.to(index.last.span), "this range is empty");
+            return Err(error.help("put the lower end first"));
+        }
+        self.spend(count as usize, span)?;
+        let mut total = None;
+        for value in first..=last {
+            let value = self.number(value as f64, span);
+            self.locals.push((index.name, value));
+            let term = self.expand(body)?;
+            self.locals.pop();
+            total = Some(total.map_or(term, |total| self.apply(Op::Add, &[total, term], span)));
+        }
+        Ok((total.unwrap_or_else(|| self.number(0.0, span)), self.number(count as f64, span)))
+    }
+}

@@ -1,0 +1,13 @@
+//! The sizes past which a formula is refused.
+
+/// Bytes of text.
+pub const TEXT: usize = 4 << 20;
+
+/// Levels of brackets, powers and signs inside one another.
+pub const NESTING: usize = 256;
+
+/// Levels of operations inside one another once defined functions are expanded.
+pub const EXPANDED_NESTING: usize = 1000;
+
+/// Operations and names, counted after expanding defined functions and indexed sums.
+pub const OPERATIONS: usize = 2_000_000;

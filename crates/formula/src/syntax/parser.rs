@@ -1,0 +1,444 @@
+//! A recursive-descent parser that refuses what could be read in two ways.
+
+use rustc_hash::FxHashMap;
+
+use super::lexer::{Token, tokens};
+use super::spelling::{intended_function, is_built_in};
+use super::{Definition, Expr, IndexRange, Kind, Left, Tree};
+use crate::error::{Error, Span};
+use crate::limits;
+use crate::ops::Op;
+
+type Parsed<T> = Result<T, Error>;
+
+pub fn parse(text: &str) -> Parsed<Tree<'_>> {
+    if text.len() > limits::TEXT {
+        let message = format!("the formula is longer than the limit of {} bytes", limits::TEXT);
+        return Err(Error::new("", Span::default(), message));
+    }
+    let tokens = tokens(text)?;
+    let (defined, locals) = Default::default();
+    Parser { text, tokens, at: 0, depth: 0, defined, locals, defining: None }.tree()
+}
+
+struct Parser<'a> {
+    text: &'a str,
+    tokens: Vec<(Token<'a>, Span)>,
+    at: usize,
+    depth: usize,
+    /// For a function, its statement and its number of parameters.
+    defined: FxHashMap<&'a str, Option<(usize, usize)>>,
+    /// The parameters and indices in force.
+    locals: Vec<&'a str>,
+    defining: Option<&'a str>,
+}
+
+impl<'a> Parser<'a> {
+    fn peek(&self, ahead: usize) -> Token<'a> {
+        self.tokens.get(self.at + ahead).map_or(Token::End, |&(token, _)| token)
+    }
+
+    fn here(&self) -> Span {
+        self.tokens[self.at].1
+    }
+
+    fn since(&self, start: Span) -> Span {
+        start.to(self.tokens[self.at - 1].1)
+    }
+
+    fn eat(&mut self, sign: &'static str) -> bool {
+        let found = self.peek(0) == Token::Sign(sign);
+        self.at += usize::from(found);
+        found
+    }
+
+    fn error(&self, span: Span, message: impl Into<String>) -> Error {
+        Error::new(self.text, span, message)
+    }
+
+    fn show(&self, span: Span) -> String {
+        span.excerpt(self.text)
+    }
+
+    fn apply(&self, op: Op, operands: Vec<Expr<'a>>, start: Span) -> Expr<'a> {
+        Expr { kind: Kind::Apply(op, operands), span: self.since(start) }
+    }
+
+    fn tree(mut self) -> Parsed<Tree<'a>> {
+        let mut definitions = Vec::new();
+        loop {
+            while self.eat(";") {}
+            let last = self.tokens[self.at..].iter().skip_while(|t| t.0 != Token::Sign(";"));
+            if last.map(|t| t.0).find(|&t| t != Token::Sign(";")).is_none_or(|t| t == Token::End) {
+                break;
+            }
+            definitions.push(self.definition(definitions.len())?);
+        }
+        if self.peek(0) == Token::End {
+            return Err(self.error(self.here(), "the formula is empty"));
+        }
+        // `f(x) = x^2` alone means its body; `log(y) = a + b*x` has a response.
+        let start = self.at;
+        match self.head() {
+            Some((name, Some(_))) if !is_built_in(name) => {}
+            _ => self.at = start,
+        }
+        let first = self.sum()?;
+        let (left, body) = match () {
+            () if self.eat("~") => (Left::Response(first), self.sum()?),
+            () if self.eat("=") => (Left::Label(first), self.sum()?),
+            () => (Left::None, first),
+        };
+        self.end_of_statement()?;
+        Ok(Tree { definitions, left, body })
+    }
+
+    /// Reads `name =` or `name(a, b) =`.
+    fn head(&mut self) -> Option<(&'a str, Option<Vec<&'a str>>)> {
+        let name = self.name()?;
+        let mut parameters = None;
+        if self.eat("(") {
+            let names = parameters.insert(vec![self.name()?]);
+            while self.eat(",") {
+                names.push(self.name()?);
+            }
+            self.eat(")").then_some(())?;
+        }
+        self.eat("=").then_some((name, parameters))
+    }
+
+    fn name(&mut self) -> Option<&'a str> {
+        let Token::Name(name) = self.peek(0) else { return None };
+        self.at += 1;
+        Some(name)
+    }
+
+    fn definition(&mut self, statement: usize) -> Parsed<Definition<'a>> {
+        let span = self.here();
+        let Some((name, parameters)) = self.head() else {
+            let error = self.error(span, "only definitions may come before the last statement");
+            return Err(error.help("write them first, as in `u = 2x + 1; u^2`"));
+        };
+        self.locals = parameters.clone().unwrap_or_default();
+        let mut sorted = self.locals.clone();
+        sorted.sort_unstable();
+        if let Some(pair) = sorted.windows(2).find(|pair| pair[0] == pair[1]) {
+            let message = format!("`{name}` has two parameters called `{}`", pair[0]);
+            return Err(self.error(self.since(span), message));
+        }
+        self.defining = parameters.is_some().then_some(name);
+        let body = self.sum()?;
+        self.end_of_statement()?;
+        (self.locals, self.defining) = Default::default();
+        let meaning = parameters.as_ref().map(|names| (statement, names.len()));
+        if self.defined.insert(name, meaning).is_some() {
+            return Err(self.error(span, format!("`{name}` is defined twice")));
+        }
+        Ok(Definition { name, span, parameters, body })
+    }
+
+    fn end_of_statement(&self) -> Parsed<()> {
+        match self.peek(0) {
+            Token::End | Token::Sign(";") => Ok(()),
+            Token::Sign(")") => Err(self
+                .error(self.here(), "this bracket closes nothing")
+                .help("remove it, or add `(` where the group starts")),
+            _ => Err(self.unexpected()),
+        }
+    }
+
+    fn unexpected(&self) -> Error {
+        let error = self.error(self.here(), format!("unexpected `{}`", self.show(self.here())));
+        match self.peek(0) {
+            Token::End | Token::Sign(";") => self
+                .error(self.here(), "the formula ends too soon")
+                .help("a number, a name or a bracket must follow"),
+            Token::Sign(",") => error.help("a decimal is written with a point: `1.5`"),
+            Token::Sign("[" | "]") => error.help("group with round brackets; `w[1]` is an index"),
+            Token::Sign("<" | ">" | "<=" | ">=" | "==" | "!=") => {
+                error.help("a comparison goes at the start of `if(a < b, p, q)`")
+            }
+            Token::Number { .. } => error.help("write `*` before a number to multiply by it"),
+            _ => error,
+        }
+    }
+
+    fn series(&self, first: Expr<'a>, rest: Vec<(Op, Expr<'a>)>) -> Expr<'a> {
+        if rest.is_empty() {
+            return first;
+        }
+        Expr { span: self.since(first.span), kind: Kind::Series(Box::new(first), rest) }
+    }
+
+    fn sum(&mut self) -> Parsed<Expr<'a>> {
+        let (first, mut rest) = (self.product()?, Vec::new());
+        loop {
+            let op = match () {
+                () if self.eat("+") => Op::Add,
+                () if self.eat("-") => Op::Sub,
+                () => return Ok(self.series(first, rest)),
+            };
+            rest.push((op, self.product()?));
+        }
+    }
+
+    fn starts_factor(&self) -> bool {
+        matches!(self.peek(0), Token::Name(_) | Token::Quoted(_) | Token::Sign("(" | "√"))
+    }
+
+    fn product(&mut self) -> Parsed<Expr<'a>> {
+        let (first, mut rest) = (self.signed()?, Vec::<(Op, Expr)>::new());
+        loop {
+            let op = match rest.last() {
+                _ if self.eat("*") => Op::Mul,
+                _ if self.eat("/") => Op::Div,
+                _ if !self.starts_factor() => return Ok(self.series(first, rest)),
+                Some((Op::Div, below)) => {
+                    let above = rest.iter().rev().nth(1).map_or(first.span, |(_, e)| e.span);
+                    return Err(self.ambiguous(first.span.to(above), "/", below.span));
+                }
+                _ => Op::Mul,
+            };
+            rest.push((op, self.signed()?));
+        }
+    }
+
+    /// Refuses `left sign right next`, where `next` may or may not belong with `right`.
+    fn ambiguous(&mut self, left: Span, sign: &str, right: Span) -> Error {
+        let next = match self.signed() {
+            Ok(next) => next.span,
+            Err(error) => return error,
+        };
+        let whole = left.to(next);
+        let [typed, left, right, next] = [whole, left, right, next].map(|span| self.show(span));
+        self.error(whole, format!("`{typed}` can be read in two ways"))
+            .help(format!("write `({left}{sign}{right})*{next}` or `{left}{sign}({right}*{next})`"))
+    }
+
+    /// Every recursion passes through here, so this is where nesting is bounded.
+    fn signed(&mut self) -> Parsed<Expr<'a>> {
+        let start = self.here();
+        if self.depth > limits::NESTING {
+            let message = format!("the formula is nested more than {} deep", limits::NESTING);
+            return Err(self.error(start, message).help("name the inner parts: `u = ...; ...`"));
+        }
+        self.depth += 1;
+        let expr = match () {
+            () if self.eat("+") => self.signed(),
+            () if self.eat("-") => self.signed().map(|e| self.apply(Op::Neg, vec![e], start)),
+            () if self.eat("√") => self.root(start),
+            () => self.power(),
+        };
+        self.depth -= 1;
+        expr
+    }
+
+    fn root(&mut self, start: Span) -> Parsed<Expr<'a>> {
+        if self.peek(0) == Token::Sign("(") {
+            let inner = self.atom()?;
+            return self.raised(self.apply(Op::Sqrt, vec![inner], start));
+        }
+        let inner = self.signed()?;
+        if self.starts_factor() {
+            return Err(self.ambiguous(start, "", inner.span));
+        }
+        Ok(self.apply(Op::Sqrt, vec![inner], start))
+    }
+
+    fn power(&mut self) -> Parsed<Expr<'a>> {
+        let base = self.atom()?;
+        self.raised(base)
+    }
+
+    fn raised(&mut self, base: Expr<'a>) -> Parsed<Expr<'a>> {
+        let exponent = if let Token::Superscript(value) = self.peek(0) {
+            self.at += 1;
+            let kind = Kind::Number { value, exact: value.abs() < 1e15 };
+            Expr { kind, span: self.tokens[self.at - 1].1 }
+        } else if self.eat("^") {
+            let exponent = self.signed()?;
+            let (last, span) = self.tokens[self.at - 1];
+            let spaced_number =
+                matches!(last, Token::Number { .. }) && span.end < self.here().start;
+            if self.starts_factor() && last != Token::Sign(")") && !spaced_number {
+                return Err(self.ambiguous(base.span, "^", exponent.span));
+            }
+            exponent
+        } else {
+            return Ok(base);
+        };
+        let start = base.span;
+        Ok(self.apply(Op::Pow, vec![base, exponent], start))
+    }
+
+    fn atom(&mut self) -> Parsed<Expr<'a>> {
+        let (token, start) = self.tokens[self.at];
+        if !matches!(token, Token::Number { .. }) && !self.starts_factor() {
+            return Err(self.unexpected());
+        }
+        self.at += 1;
+        let kind = match token {
+            Token::Number { value, exact } => Kind::Number { value, exact },
+            Token::Quoted(name) => Kind::Quoted(name),
+            Token::Name(name) => self.named(name, start)?,
+            _ => {
+                let inner = self.sum()?;
+                self.close(")", start)?;
+                inner.kind
+            }
+        };
+        Ok(Expr { kind, span: self.since(start) })
+    }
+
+    fn close(&mut self, sign: &'static str, opening: Span) -> Parsed<()> {
+        match self.peek(0) {
+            _ if self.eat(sign) => Ok(()),
+            Token::End | Token::Sign(";" | "~") => Err(self
+                .error(opening, "this bracket is never closed")
+                .help(format!("add `{sign}` where the group ends"))),
+            _ => Err(self.unexpected()),
+        }
+    }
+
+    fn list(
+        &mut self,
+        mut items: Vec<Expr<'a>>,
+        sign: &'static str,
+        opening: Span,
+    ) -> Parsed<Vec<Expr<'a>>> {
+        while items.is_empty() || self.eat(",") {
+            items.push(self.sum()?);
+        }
+        self.close(sign, opening).map(|()| items)
+    }
+
+    fn named(&mut self, name: &'a str, span: Span) -> Parsed<Kind<'a>> {
+        let opening = self.here();
+        if self.eat("[") {
+            return Ok(Kind::Indexed(name, self.list(Vec::new(), "]", opening)?));
+        }
+        let defined = self.defined.get(name).copied();
+        let is_value = self.locals.contains(&name) || defined == Some(None);
+        let is_function = is_built_in(name) || defined.is_some() && !is_value;
+        if is_function && self.eat("(") {
+            return self.call(name, span, opening);
+        }
+        if !is_value {
+            self.check_bare_name(name, span, is_function)?;
+        }
+        Ok(Kind::Name(name))
+    }
+
+    /// Refuses a name that is about to be multiplied, if it was more likely meant as a function.
+    fn check_bare_name(&self, name: &str, span: Span, is_function: bool) -> Parsed<()> {
+        let raised = matches!(self.peek(0), Token::Superscript(_))
+            && self.peek(1) == Token::Sign("(")
+            || self.peek(0) == Token::Sign("^") && self.peek(2) == Token::Sign("(");
+        if is_function && raised && !matches!(self.peek(1), Token::Name(_)) {
+            let error = self.error(span, format!("the power goes after the brackets of `{name}`"));
+            return Err(error.help(format!("write `{name}(x)^2`")));
+        }
+        if is_function && (self.starts_factor() || matches!(self.peek(0), Token::Number { .. })) {
+            let next = self.show(self.here());
+            let message = format!("`{name} {next}` can be read in two ways");
+            let help = format!("write `{name}({next})` or `{name}*{next}`");
+            return Err(self.error(span.to(self.here()), message).help(help));
+        }
+        if self.peek(0) != Token::Sign("(") {
+            return Ok(());
+        }
+        if self.defining == Some(name) {
+            return Err(self.error(span, format!("`{name}` cannot call itself")));
+        }
+        let unknown = || self.error(span, format!("unknown function `{name}`"));
+        if name.chars().nth(1).is_some() {
+            let functions = self.defined.iter().filter(|(_, meaning)| meaning.is_some());
+            let functions: Vec<&str> = functions.map(|(name, _)| *name).take(100).collect();
+            if let Some(advice) = intended_function(name, &functions) {
+                return Err(unknown().help(format!("{advice} (to multiply, write `{name}*(...)`)")));
+            }
+        }
+        let mut inside = self.tokens[self.at + 1..].iter().map(|&(token, _)| token);
+        match inside.find(|token| matches!(token, Token::Sign("(" | ")" | "[" | ","))) {
+            Some(Token::Sign(",")) => {
+                Err(unknown().help(format!("define it first: `{name}(a, b) = ...; ...`")))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn call(&mut self, name: &'a str, span: Span, opening: Span) -> Parsed<Kind<'a>> {
+        let defined = self.defined.get(name).copied().flatten();
+        let wanted = match (defined, Op::named(name)) {
+            (Some((_, wanted)), _) => wanted,
+            (None, Some(Op::If)) => return self.conditional(span, opening),
+            (None, Some(op)) => op.arity(),
+            (None, None) => return self.summation(name == "mean", opening),
+        };
+        let mut operands = self.list(Vec::new(), ")", opening)?;
+        let given = operands.len();
+        match (defined, Op::named(name)) {
+            (Some((statement, _)), _) if given == wanted => Ok(Kind::Call(statement, operands)),
+            (None, Some(op)) if given == wanted => Ok(Kind::Apply(op, operands)),
+            (None, Some(op @ (Op::Min | Op::Max | Op::Hypot))) if given > wanted => {
+                let first = Box::new(operands.remove(0));
+                Ok(Kind::Series(first, operands.into_iter().map(|e| (op, e)).collect()))
+            }
+            _ => {
+                let plural = if wanted == 1 { "" } else { "s" };
+                let message = format!("`{name}` takes {wanted} argument{plural}, not {given}");
+                let error = self.error(self.since(span), message);
+                Err(if name == "log" {
+                    error.help("for base b, write `log(x)/log(b)`")
+                } else {
+                    error
+                })
+            }
+        }
+    }
+
+    fn conditional(&mut self, span: Span, opening: Span) -> Parsed<Kind<'a>> {
+        let usage = |this: &Self, span| this.error(span, "`if` is written `if(a < b, p, q)`");
+        let left = self.sum()?;
+        let (start, sign) = (left.span, self.peek(0));
+        let op = match sign {
+            Token::Sign("<" | ">") => Op::Less,
+            Token::Sign("<=" | ">=") => Op::LessEqual,
+            Token::Sign("==" | "!=") => Op::Equal,
+            _ => return Err(usage(self, self.here()).help("compare with < <= > >= == or !=")),
+        };
+        self.at += 1;
+        let mut sides = vec![left, self.sum()?];
+        if matches!(sign, Token::Sign(">" | ">=")) {
+            sides.reverse();
+        }
+        if matches!(self.peek(0), Token::Sign("<" | ">" | "<=" | ">=")) {
+            return Err(usage(self, self.here()).help("for a range, put one `if` inside another"));
+        }
+        let mut operands = self.list(vec![self.apply(op, sides, start)], ")", opening)?;
+        if operands.len() != 3 {
+            return Err(usage(self, self.since(span)));
+        }
+        if sign == Token::Sign("!=") {
+            operands.swap(1, 2);
+        }
+        Ok(Kind::Apply(Op::If, operands))
+    }
+
+    fn summation(&mut self, mean: bool, opening: Span) -> Parsed<Kind<'a>> {
+        let mut index = None;
+        if let (Token::Name(name), Token::Sign("=")) = (self.peek(0), self.peek(1)) {
+            self.at += 2;
+            let mut until = |sign| match self.sum()? {
+                end if self.eat(sign) => Ok(end),
+                _ => Err(self.error(self.here(), "a sum is written `sum(i = 1..9, w[i]^2)`")),
+            };
+            index = Some(Box::new(IndexRange { name, first: until("..")?, last: until(",")? }));
+            self.locals.push(name);
+        }
+        let body = Box::new(self.sum()?);
+        self.locals.truncate(self.locals.len() - usize::from(index.is_some()));
+        self.close(")", opening)?;
+        Ok(Kind::Sum { mean, index, body })
+    }
+}

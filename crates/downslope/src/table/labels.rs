@@ -86,3 +86,41 @@ impl From<&[f64]> for Labels {
         Self::from_runs(values.len(), runs, name)
     }
 }
+
+/// Builds [`Labels`] from texts that do not outlive the call, one at a time or in batches.
+#[derive(Default)]
+pub(super) struct Grouper {
+    labels: Labels,
+    known: FxHashMap<Box<str>, u32>,
+}
+
+impl Grouper {
+    fn group(&mut self, text: &str) -> u32 {
+        let last = self.labels.of_row.last();
+        let repeated = last
+            .filter(|&&last| self.labels.names.get(last as usize).is_some_and(|name| name == text));
+        if let Some(&group) = repeated.or_else(|| self.known.get(text)) {
+            return group;
+        }
+        let group = self.labels.add((!text.is_empty()).then(|| text.to_owned()));
+        self.known.insert(text.into(), group);
+        group
+    }
+
+    /// Adds a row. An empty text is a missing label.
+    pub fn push(&mut self, text: &str) {
+        let group = self.group(text);
+        self.labels.of_row.push(group);
+    }
+
+    pub fn append(&mut self, other: Self) {
+        let groups: Vec<u32> = other.labels.names.iter().map(|name| self.group(name)).collect();
+        let renumber =
+            |&group: &u32| groups.get(group as usize).copied().unwrap_or(Labels::MISSING);
+        self.labels.of_row.extend(other.labels.of_row.iter().map(renumber));
+    }
+
+    pub fn finish(self) -> Labels {
+        self.labels
+    }
+}

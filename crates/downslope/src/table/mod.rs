@@ -1,24 +1,43 @@
 //! Tables of data, from files or from memory.
+//!
+//! `content` gets a file's bytes and `file` picks their reader: `text`, `workbook` or `parquet`.
+//! `cell` knows what a cell's text means. Every source ends as [`Rows`].
 
+mod cell;
+mod content;
+mod file;
 mod labels;
+#[cfg(feature = "parquet")]
+mod parquet;
 mod rows;
 mod text;
+mod time_scale;
+#[cfg(feature = "xlsx")]
+mod workbook;
 
 use std::borrow::Cow;
 use std::io::Read;
 use std::path::Path;
 
-pub use labels::Labels;
-pub use rows::Rows;
+use self::content::Content;
+use self::file::{File, Parsed};
+pub use self::labels::Labels;
+pub use self::rows::Rows;
+pub use self::time_scale::TimeScale;
+use crate::error::{Result, refuse};
 
-use crate::error::{Error, Result, refuse};
+/// The longest line of a text table, counting the lines of a quoted cell as one.
+pub const MAX_LINE_BYTES: usize = 4 << 20;
+
+/// The most columns in a text table.
+pub const MAX_COLUMNS: usize = 100_000;
 
 /// Named columns of data. Only the columns that a formula uses are ever read as numbers.
 #[derive(Debug, Default)]
 pub struct Table<'a> {
     /// The names of the file's columns, and then of those in memory.
     names: Vec<String>,
-    file: Option<text::Text>,
+    file: Option<Box<File>>,
     columns: Vec<Column<'a>>,
 }
 
@@ -52,25 +71,23 @@ impl<'a> Table<'a> {
 
     /// Opens a file, whose format is known from its content.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        let name = path.as_ref().display().to_string();
-        let file = std::fs::File::open(path)
-            .map_err(|error| Error::Input(format!("cannot read {name}: {error}")))?;
-        Self::from_reader(file, &name)
+        let path = path.as_ref();
+        File::new(path.display().to_string(), Content::open(path), None).map(Self::of_file)
     }
 
     /// Opens one sheet of a workbook.
     pub fn open_sheet(path: impl AsRef<Path>, sheet: &str) -> Result<Self> {
-        refuse!("{} is not a workbook, so it has no sheet {sheet:?}", path.as_ref().display())
+        let path = path.as_ref();
+        File::new(path.display().to_string(), Content::open(path), Some(sheet)).map(Self::of_file)
     }
 
-    /// Reads standard input or pasted text. Messages call it `name`.
-    pub fn from_reader(mut reader: impl Read, name: &str) -> Result<Self> {
-        let mut content = String::new();
-        reader
-            .read_to_string(&mut content)
-            .map_err(|error| Error::Input(format!("cannot read {name}: {error}")))?;
-        let (names, file) = text::Text::new(content);
-        Ok(Self { names, file: Some(file), columns: Vec::new() })
+    /// Reads standard input or pasted text, in any format. Messages call it `name`.
+    pub fn from_reader(reader: impl Read, name: &str) -> Result<Self> {
+        File::new(name.to_owned(), Content::finish(Vec::new(), reader), None).map(Self::of_file)
+    }
+
+    fn of_file(file: File) -> Self {
+        Self { names: file.names().to_vec(), file: Some(Box::new(file)), columns: Vec::new() }
     }
 
     /// The columns' names. Without a header they are `$1`, `$2` and so on.
@@ -81,11 +98,9 @@ impl<'a> Table<'a> {
     /// The `used` columns as numbers, grouped by the column `by`, without the rows in which
     /// one of them is missing.
     pub fn rows(&self, used: &[usize], by: Option<usize>) -> Result<Rows<'_>> {
-        let mut rows = self.gather(used, by)?;
+        let (mut rows, gaps) = self.gather(used, by, None)?;
         let unlabelled = |groups: &Labels| groups.of_row.contains(&Labels::MISSING);
-        if rows.has_gaps(|index| &self.names[used[index]])?
-            || rows.groups.as_ref().is_some_and(unlabelled)
-        {
+        if gaps || rows.groups.as_ref().is_some_and(unlabelled) {
             rows.drop_gaps();
         }
         Ok(rows)
@@ -93,42 +108,73 @@ impl<'a> Table<'a> {
 
     /// The `used` columns of every row, with NaN for a missing value.
     pub fn all_rows(&self, used: &[usize]) -> Result<Rows<'_>> {
-        let rows = self.gather(used, None)?;
-        rows.has_gaps(|index| &self.names[used[index]])?;
-        Ok(rows)
+        Ok(self.gather(used, None, None)?.0)
     }
 
-    fn gather(&self, used: &[usize], by: Option<usize>) -> Result<Rows<'_>> {
-        if let Some(file) = &self.file {
-            return file.read(used, by);
-        }
-        let len = |column: &Column| match column {
-            Column::Numbers(values) => values.len(),
-            Column::Labels(labels) => labels.of_row.len(),
+    /// As [`Table::all_rows`], with dates in the units and from the origins that columns of the
+    /// same names had in another table's [`Rows::time_scales`]. Predictions need this.
+    pub fn all_rows_on(&self, used: &[usize], scales: &[TimeScale]) -> Result<Rows<'_>> {
+        Ok(self.gather(used, None, Some(scales))?.0)
+    }
+
+    /// Every row, and whether any lacks a number.
+    fn gather(
+        &self,
+        used: &[usize],
+        by: Option<usize>,
+        scales: Option<&[TimeScale]>,
+    ) -> Result<(Rows<'_>, bool)> {
+        let in_file = self.names.len() - self.columns.len();
+        let in_memory = |index: usize| index.checked_sub(in_file).map(|index| &self.columns[index]);
+        used.iter().chain(&by).try_for_each(|&index| self.check_unique(index))?;
+        let mut rows = match &self.file {
+            Some(file) => {
+                let used: Vec<_> = used.iter().copied().filter(|&index| index < in_file).collect();
+                file.read(&used, by.filter(|&index| index < in_file), scales)?
+            }
+            None => Rows { len: self.columns.first().map_or(0, Column::len), ..Rows::default() },
         };
-        let mut rows = Rows { len: self.columns.first().map_or(0, len), ..Rows::default() };
         for &index in used.iter().chain(&by) {
-            let (name, found) = (&self.names[index], len(&self.columns[index]));
-            if found != rows.len {
-                refuse!(
-                    "column {name:?} has {found} rows, but {:?} has {}",
-                    self.names[0],
-                    rows.len
-                );
+            if let Some(found) = in_memory(index).map(Column::len).filter(|&len| len != rows.len) {
+                let (name, first) = (&self.names[index], &self.names[0]);
+                refuse!("column {name:?} has {found} rows, but {first:?} has {}", rows.len);
             }
         }
-        for &index in used {
-            match &self.columns[index] {
-                Column::Numbers(values) => rows.columns.push(Cow::Borrowed(values)),
-                Column::Labels(_) => {
+        for (slot, &index) in used.iter().enumerate() {
+            match in_memory(index) {
+                Some(Column::Numbers(values)) => rows.columns.insert(slot, Cow::Borrowed(values)),
+                Some(Column::Labels(_)) => {
                     refuse!("column {:?} holds labels, not numbers", self.names[index])
                 }
+                None => {}
             }
         }
-        rows.groups = by.map(|index| match &self.columns[index] {
-            Column::Numbers(values) => Labels::from(&**values),
-            Column::Labels(labels) => labels.clone(),
-        });
-        Ok(rows)
+        match by.and_then(in_memory) {
+            Some(Column::Numbers(values)) => rows.groups = Some(Labels::from(&**values)),
+            Some(Column::Labels(labels)) => rows.groups = Some(labels.clone()),
+            None => {}
+        }
+        let gaps = rows.has_gaps(|slot| &self.names[used[slot]])?;
+        Ok((rows, gaps))
+    }
+
+    fn check_unique(&self, index: usize) -> Result<()> {
+        let Some(name) = self.names.get(index) else {
+            refuse!("there is no column ${} in a table of {}", index + 1, self.names.len());
+        };
+        let mut namesakes = self.names.iter().zip(1..).filter(|&(other, _)| other == name);
+        if let (Some((_, one)), Some((_, other))) = (namesakes.next(), namesakes.next()) {
+            refuse!("columns {one} and {other} are both called {name:?}; rename one of them");
+        }
+        Ok(())
+    }
+}
+
+impl Column<'_> {
+    fn len(&self) -> usize {
+        match self {
+            Self::Numbers(values) => values.len(),
+            Self::Labels(labels) => labels.of_row.len(),
+        }
     }
 }

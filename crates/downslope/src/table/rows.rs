@@ -1,10 +1,11 @@
 //! The numbers taken from a table, and where each row came from.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use downslope_kernel::threads;
 
-use super::Labels;
+use super::{Labels, TimeScale};
 use crate::error::{Result, refuse};
 
 /// Values that one thread scans at a time. Fewer are not worth waking another for.
@@ -21,6 +22,8 @@ pub struct Rows<'a> {
     pub skipped: usize,
     /// What a reader of the result should know, such as the unit and origin of dates.
     pub notes: Vec<String>,
+    /// How each column of dates or times became numbers.
+    pub time_scales: Vec<TimeScale>,
     pub(super) len: usize,
     pub(super) places: Places,
     /// The rows left out, as indices among all rows, ascending.
@@ -124,9 +127,24 @@ impl Places {
         }
     }
 
-    pub fn of(&self, row: usize) -> String {
+    /// Takes in the places of further `rows`, whose numbers count from `base`.
+    pub fn append(&mut self, other: &Self, rows: Range<usize>, base: usize) {
+        if !rows.is_empty() {
+            self.note(rows.start, base + other.number(0));
+            other
+                .jumps
+                .iter()
+                .for_each(|&(row, number)| self.note(rows.start + row, base + number));
+        }
+    }
+
+    fn number(&self, row: usize) -> usize {
         let before = &self.jumps[..self.jumps.partition_point(|&(from, _)| from <= row)];
         let (from, first) = before.last().copied().unwrap_or_default();
-        format!("{} {}", self.noun, first + (row - from))
+        first + (row - from)
+    }
+
+    pub fn of(&self, row: usize) -> String {
+        format!("{} {}", self.noun, self.number(row))
     }
 }

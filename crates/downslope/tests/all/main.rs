@@ -1,1 +1,2 @@
 mod optimisers;
+mod table;

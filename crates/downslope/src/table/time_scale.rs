@@ -1,0 +1,88 @@
+//! The unit and origin that turn dates and times into numbers.
+
+use std::fmt;
+
+use jiff::SignedDuration;
+
+use super::cell::{Kind, Moment};
+use crate::error::{Result, refuse};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Unit {
+    name: &'static str,
+    seconds: f64,
+}
+
+const SECOND: Unit = Unit { name: "seconds", seconds: 1.0 };
+const MINUTE: Unit = Unit { name: "minutes", seconds: 60.0 };
+const HOUR: Unit = Unit { name: "hours", seconds: 3600.0 };
+const DAY: Unit = Unit { name: "days", seconds: 86_400.0 };
+
+/// How a column of dates or times was turned into numbers. Displays as a note for a report.
+#[derive(Clone, Debug, PartialEq)]
+pub struct TimeScale {
+    column: String,
+    origin: Moment,
+    unit: Unit,
+}
+
+impl TimeScale {
+    /// Puts `values`, which are seconds from `start`, on the column's scale among `earlier`, or
+    /// on one that suits them if there is no earlier table.
+    pub(super) fn apply(
+        column: &str,
+        values: &mut [f64],
+        start: Moment,
+        earlier: Option<&[Self]>,
+    ) -> Result<Self> {
+        let matches = |scale: &&Self| {
+            scale.column.eq_ignore_ascii_case(column) && scale.origin.kind == start.kind
+        };
+        let scale = match earlier.map(|scales| scales.iter().find(matches)) {
+            None => Self::suiting(column, values, start),
+            Some(Some(scale)) => scale.clone(),
+            Some(None) => refuse!(
+                "column {column:?} holds dates or times of a kind that the first table's did not"
+            ),
+        };
+        let shift = scale.origin.seconds_since(start);
+        values.iter_mut().for_each(|value| *value = (*value - shift) / scale.unit.seconds);
+        Ok(scale)
+    }
+
+    fn suiting(column: &str, values: &[f64], start: Moment) -> Self {
+        let column = column.to_owned();
+        if start.kind == Kind::Clock {
+            return Self {
+                column,
+                origin: Moment { elapsed: SignedDuration::ZERO, ..start },
+                unit: SECOND,
+            };
+        }
+        let earliest = values.iter().copied().reduce(f64::min).unwrap_or(0.0);
+        let span = values.iter().copied().fold(earliest, f64::max) - earliest;
+        let unit = match span {
+            _ if values.iter().all(|value| !((value % DAY.seconds).abs() > 0.0)) => DAY,
+            ..=600.0 => SECOND,
+            ..=10_800.0 => MINUTE,
+            ..=259_200.0 => HOUR,
+            _ => DAY,
+        };
+        let shift = SignedDuration::from_micros((earliest * 1e6).round() as i64);
+        Self {
+            column,
+            origin: Moment { elapsed: start.elapsed.saturating_add(shift), ..start },
+            unit,
+        }
+    }
+}
+
+impl fmt::Display for TimeScale {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "column {:?} is in {} since {}", self.column, self.unit.name, self.origin)?;
+        if self.origin.kind == Kind::Clock {
+            write!(f, " (1:30 is an hour and a half)")?;
+        }
+        Ok(())
+    }
+}

@@ -78,7 +78,7 @@ impl Layout {
                 layout.value_columns.len() > 1 && !layout.value_columns.contains(&false);
             let perfect = (merit.header_fits && merit.regular_rows == SAMPLE_ROWS)
                 || (only_values
-                    && matches!(candidate, Separator::Byte(b'\t' | b';'))
+                    && matches!(candidate, Separator::Byte(b'\t' | b';' | b'|'))
                     && merit.regular_rows > 2);
             if best.as_ref().is_none_or(|(best, _)| merit > *best) {
                 best = Some((merit, layout));

@@ -1,5 +1,6 @@
 //! What one cell's text means: a number, a moment in time, or a missing value.
 
+mod decimal;
 mod moment;
 mod number;
 

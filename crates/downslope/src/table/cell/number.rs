@@ -3,6 +3,7 @@
 use lexical_parse_float::format::STANDARD;
 use lexical_parse_float::{FromLexicalWithOptions, Options};
 
+use super::decimal::leading_decimal;
 use super::{COMMA, POINT, Readings};
 
 const WITH_POINT: Options = Options::new();
@@ -12,6 +13,12 @@ const WITH_COMMA: Options = Options::builder().decimal_point(b',').build_strict(
 /// decimal mark is unknown, only a whole number will do.
 #[inline(always)]
 pub fn leading_number(bytes: &[u8], mark: Option<usize>) -> Option<(f64, usize)> {
+    let quick =
+        mark.and_then(|mark| leading_decimal(bytes, if mark == COMMA { b',' } else { b'.' }));
+    quick.or_else(|| any_leading_number(bytes, mark))
+}
+
+fn any_leading_number(bytes: &[u8], mark: Option<usize>) -> Option<(f64, usize)> {
     let parsed = match mark {
         Some(COMMA) => f64::from_lexical_partial_with_options::<STANDARD>(bytes, &WITH_COMMA),
         _ => f64::from_lexical_partial_with_options::<STANDARD>(bytes, &WITH_POINT),

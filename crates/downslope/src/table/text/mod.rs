@@ -21,8 +21,8 @@ use super::content::Content;
 use super::{MAX_LINE_BYTES, Parsed};
 use crate::error::{Error, Result};
 
-/// Bytes read beyond a stretch to finish its last record: nearly always enough, and always enough.
-const OVERRUNS: [usize; 2] = [1 << 12, 2 * MAX_LINE_BYTES];
+/// Bytes read beyond a stretch to finish its last record, each tried if the one before is too few.
+const OVERRUNS: [usize; 3] = [1 << 12, 1 << 18, 2 * MAX_LINE_BYTES];
 
 /// The layout is found in this many bytes, or in more if they hold too few lines.
 const HEAD_BYTES: usize = 1 << 16;
@@ -111,12 +111,13 @@ impl Text {
         }
     }
 
-    /// Where the first line at or after `from` starts. It may lie inside a quoted cell.
-    fn line_start(&self, from: usize, buffer: &mut Vec<u8>) -> Attempt<usize> {
-        let end = self.content.len().min(from + OVERRUNS[0]);
-        let bytes = self.content.window(from - 1..end, buffer)?;
-        Ok(memchr2(b'\n', b'\r', bytes)
-            .map_or(end, |found| from - 1 + after_line_end(bytes, found)))
+    /// Where the first line at or after `from` starts, if soon. It may lie inside a quoted cell.
+    fn line_start(&self, from: usize, buffer: &mut Vec<u8>) -> Option<usize> {
+        OVERRUNS[..2].iter().find_map(|overrun| {
+            let range = from - 1..self.content.len().min(from + overrun);
+            let bytes = self.content.window(range, buffer).ok()?;
+            Some(from - 1 + after_line_end(bytes, memchr2(b'\n', b'\r', bytes)?))
+        })
     }
 
     /// Visits the data records that start in `stretch`, which itself starts at a record.

@@ -66,11 +66,11 @@ pub fn scan(text: &Text, used: &[usize], by: Option<usize>) -> Attempt<Parsed> {
     let joiner = Mutex::new(Joiner { whole: Ok(whole), next: 0, waiting: BTreeMap::new() });
     let failed = AtomicBool::new(false);
     threads::map((start..len).step_by(STRETCH).enumerate(), Vec::new, |buffer, (index, from)| {
-        if index > 0 && failed.load(Ordering::Relaxed) {
+        if failed.load(Ordering::Relaxed) {
             return;
         }
-        let guess = if index == 0 { from } else { text.line_start(from, buffer).unwrap_or(from) };
-        let stretch = guess..from + STRETCH;
+        let guess = if index == 0 { Some(from) } else { text.line_start(from, buffer) };
+        let stretch = guess.unwrap_or(from + STRETCH)..from + STRETCH;
         let piece = scan.parse(stretch.clone(), buffer);
         let mut joiner = joiner.lock().unwrap_or_else(PoisonError::into_inner);
         joiner.waiting.insert(index, (stretch, piece));

@@ -46,6 +46,30 @@ fn numbers_come_back_to_the_last_bit() {
     }
 }
 
+#[test]
+fn decimals_of_every_length_round_as_the_standard_library_does() {
+    let mut random = fastrand::Rng::with_seed(3);
+    let mut cells = vec!["0.5".to_owned(), "-0.0".to_owned(), "9999999.999999999999".to_owned()];
+    for _ in 0..100_000 {
+        let alphabet = random.choice(["0123456789", "0123456789", "09", "0000001", "9"]).unwrap();
+        let (whole, places) = (random.usize(1..11), random.usize(..27));
+        let mut digits = |count| {
+            (0..count).map(|_| random.choice(alphabet.bytes()).unwrap() as char).collect::<String>()
+        };
+        let cell = format!("{}.{}", digits(whole), digits(places));
+        cells.push(if random.bool() { format!("-{cell}") } else { cell });
+        // Just beside the middle of two doubles, where a short cut would round wrongly.
+        let middle = u128::from(random.u64(1 << 52..1 << 53)) * 2 + 1;
+        let near = ((middle * 10_u128.pow(18)) >> 53) + u128::from(random.bool());
+        cells.push(format!("1.{}", &near.to_string()[1..]));
+    }
+    let found = read(cells.join("\n"), &["$1"]).unwrap().remove(0);
+    assert_eq!(found.len(), cells.len());
+    for (cell, value) in cells.iter().zip(found) {
+        assert_eq!(value.to_bits(), cell.parse::<f64>().unwrap().to_bits(), "{cell}");
+    }
+}
+
 fn times(cells: &[&str]) -> String {
     cells.iter().fold("t;y\n".to_owned(), |text, cell| format!("{text}{cell};1\n"))
 }

@@ -98,8 +98,9 @@ impl Content {
         let stretch = valid.saturating_sub(1 << 10)..bytes.len().min(valid + (1 << 14));
         let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
         detector.feed(&bytes[stretch.clone()], stretch.end == bytes.len());
-        // A byte-order mark overrides the guess.
-        let (text, ..) = detector.guess(None, Utf8Detection::Allow).decode(bytes);
+        // A table has few letters to go by. Hinting at a Western origin keeps a lone `µs` from
+        // being taken for Chinese. A byte-order mark overrides the guess.
+        let (text, ..) = detector.guess(Some(b"uk"), Utf8Detection::Allow).decode(bytes);
         Ok(Self::Memory(text.into_owned().into_bytes()))
     }
 }

@@ -39,17 +39,28 @@ def write_parquet(path: Path) -> None:
         "int": ([1, 2, -3], pa.int64()),
         "unsigned": ([1, 2, 4_000_000_000], pa.uint32()),
         "flag": ([True, False, True], pa.bool_()),
-        "decimal": ([Decimal(d) for d in ("1.25", "0.1", "-300.07")], pa.decimal128(9, 2)),
+        "decimal": (
+            [Decimal(d) for d in ("1.25", "0.1", "-300.07")],
+            pa.decimal128(9, 2),
+        ),
         "digits": (["1.234", "2", "-3"], pa.string()),
         "date": ([date(2024, 2, 1), date(2024, 2, 2), date(2024, 3, 1)], pa.date32()),
-        "stamp": ([start + timedelta(seconds=s) for s in (0, 0.25, 60)], pa.timestamp("ns", "UTC")),
+        "stamp": (
+            [start + timedelta(seconds=s) for s in (0, 0.25, 60)],
+            pa.timestamp("ns", "UTC"),
+        ),
         "clock": ([time(0), time(0, 1, 30), time(1)], pa.time64("us")),
         "well": (["a", "b", "a"], pa.string()),
         "list": ([[1], [], [2, 3]], pa.list_(pa.int32())),
     }
-    arrays = {name: pa.array([v[0], None, *v[1:]], kind) for name, (v, kind) in columns.items()}
+    arrays = {
+        name: pa.array([v[0], None, *v[1:]], kind)
+        for name, (v, kind) in columns.items()
+    }
     codecs = {"double": "snappy", "float": "zstd", "int": "gzip", "unsigned": "lz4"}
-    pq.write_table(pa.table(arrays), path, compression=codecs, row_group_size=3, store_schema=False)
+    pq.write_table(
+        pa.table(arrays), path, compression=codecs, row_group_size=3, store_schema=False
+    )
 
 
 if __name__ == "__main__":

@@ -5,68 +5,88 @@
 use super::layout::{Layout, Row, Shape};
 use super::lines::is_unit;
 use super::records::{Records, Separator, no_numbers};
+use crate::table::MAX_COLUMNS;
 use crate::table::cell::{is_missing, is_value, quote};
 
-/// The layout, and whether it has a header that is as wide as the data.
+/// Where a table starts among the rows of the head.
+struct Start {
+    /// The table's first row, and the first that may be data. They differ if it has a header.
+    top: usize,
+    body: usize,
+    names: Vec<String>,
+    remarks: Vec<(usize, String)>,
+}
+
+/// The layout, and whether it has a header that bears out the separator.
 pub fn find(rows: &[Row], shape: Shape) -> (Layout, bool) {
     let sound = rows.iter().position(|row| shape.is_sound(row));
-    let first = sound.or_else(|| rows.iter().position(|row| shape.count(row.cells, is_value) > 0));
-    let (above, first) = (&rows[..first.unwrap_or(0)], first.unwrap_or(0));
-    let mut remarks = Vec::new();
+    let has_value = |row: &Row| shape.count(row.cells, is_value) > 0;
+    let first = sound.or_else(|| rows.iter().position(has_value)).unwrap_or(0);
+    let Start { top, body, names, remarks } =
+        under_header(rows, first, &shape).unwrap_or_else(|| without_header(rows, first, &shape));
+    let header = (body > top).then(|| &rows[top]);
 
-    // `top` is the table's first row, and `body` the first that may be data.
-    let (top, body, names) = if let Some((top, names)) = shape.header(above, &rows[first], false) {
-        let units =
-            above[top + 1..].iter().take_while(|row| row.comment || shape.is_units(row.cells));
-        let body = top + 1 + units.clone().count();
-        for row in units.filter(|row| !row.comment) {
-            remarks
-                .push((row.lines.start, format!("was read as units: {}", quote(row.text.trim()))));
+    let regular = rows[first..].iter().filter(|row| row.width == shape.width);
+    let filled = regular.map(|row| row.cells.len()).max().unwrap_or(shape.width);
+    let header_width = header.map_or(0, |row| row.width).max(names.len());
+    let fits = header.is_some_and(|header| match header_width {
+        _ if header_width < filled || names.iter().all(|name| is_prose(name)) => false,
+        // One word over `1,5` and `2,7` names a column of decimals. Over `1,0.5` it is a title.
+        1 => {
+            let sound =
+                |row: &Row| row.comment || is_value(row.cells[0]) || is_missing(row.cells[0]);
+            !header.text.trim().contains([' ', ',', ';', '|']) && rows[body..].iter().all(sound)
         }
-        (top, body, names)
-    } else {
-        let top = above.iter().rposition(|row| shape.is_title(row)).map_or(0, |title| title + 1);
-        let top = (top..first).find(|&row| !rows[row].comment).unwrap_or(first);
-        if shape.has_numbers_as_names(&rows[top]) {
-            remarks.push((rows[top].lines.start, "was read as the header".to_owned()));
-            (top, top + 1, rows[top].cells.iter().map(|&name| name.to_owned()).collect())
-        } else {
-            let commented = shape.header(&rows[..top], &rows[first], true);
-            (top, top, commented.map_or_else(Vec::new, |(_, names)| names))
-        }
-    };
-    let is_table_like = |row: &&Row| !row.comment && row.cells.iter().all(|cell| is_value(cell));
-    if rows[..top].iter().any(|row| is_table_like(&row)) {
-        let remark = "starts the table; numbers above it were not read";
-        remarks.insert(0, (rows[top].lines.start, remark.to_owned()));
-    }
-
-    let filled =
-        rows[first..].iter().filter(|row| row.width == shape.width).map(|row| row.cells.len());
-    let filled = filled.max().unwrap_or(shape.width);
-    let header_width = if body > top { rows[top].width.max(names.len()) } else { names.len() };
-    // One word over `1,5` and `2,7` names a column of decimals. Over `1,0.5` it is a title.
-    let lone_column = || {
-        let sound = |row: &Row| row.comment || is_value(row.cells[0]) || is_missing(row.cells[0]);
-        !rows[top].text.trim().contains([' ', ',', ';', '|']) && rows[body..].iter().all(sound)
-    };
-    let is_over_data =
-        rows[body.min(first)..first].iter().all(|row| row.comment || row.cells.len() > 1);
-    let fits = body > top
-        && header_width >= filled
-        && !names.iter().all(|name| is_prose(name))
-        && if header_width > 1 { is_over_data } else { lone_column() };
+        _ => rows[body.min(first)..first].iter().all(|row| row.comment || row.cells.len() > 1),
+    });
     let width = match names.len() {
         0 => filled,
         named if shape.separator.is_blank() => named,
         named => named.max(header_width.min(filled)),
     };
-    let (start, line) = match rows[..body].last() {
-        Some(row) if body > top => (row.span.end, row.lines.end),
-        _ => (rows[top].span.start, rows[top].lines.start),
+    let (start, line) = match header {
+        Some(_) => (rows[body - 1].span.end, rows[body - 1].lines.end),
+        None => (rows[top].span.start, rows[top].lines.start),
     };
-    let Shape { separator, value_columns, .. } = shape;
-    (Layout { separator, names: tidy(&names, width), value_columns, start, line, remarks }, fits)
+    let is_data = |row: &Row| {
+        !row.comment && row.cells.len() > 1 && row.cells.iter().all(|cell| is_value(cell))
+    };
+    let follows_another = rows[..top].windows(2).any(|pair| pair.iter().all(is_data));
+    let layout = Layout {
+        separator: shape.separator,
+        names: tidy(&names, width),
+        value_columns: shape.value_columns,
+        start,
+        line,
+        remarks,
+        second_table: follows_another.then_some(rows[top].lines.start),
+    };
+    (layout, fits)
+}
+
+fn under_header(rows: &[Row], first: usize, shape: &Shape) -> Option<Start> {
+    let (top, names) = shape.header(&rows[..first], &rows[first], false)?;
+    let between = rows[top + 1..first].iter();
+    let units = between.take_while(|row| row.comment || shape.is_units(row.cells));
+    let remark =
+        |row: &Row| (row.lines.start, format!("was read as units: {}", quote(row.text.trim())));
+    let remarks = units.clone().filter(|row| !row.comment).map(remark).collect();
+    Some(Start { top, body: top + 1 + units.count(), names, remarks })
+}
+
+/// With no plain header, the names may yet be numbers, or stand in a comment.
+fn without_header(rows: &[Row], first: usize, shape: &Shape) -> Start {
+    let title = rows[..first].iter().rposition(|row| shape.is_title(row));
+    let top = (title.map_or(0, |title| title + 1)..first)
+        .find(|&row| !rows[row].comment)
+        .unwrap_or(first);
+    if shape.has_numbers_as_names(&rows[top]) {
+        let names = rows[top].cells.iter().map(|&name| name.to_owned()).collect();
+        let remarks = vec![(rows[top].lines.start, "was read as the header".to_owned())];
+        return Start { top, body: top + 1, names, remarks };
+    }
+    let names = shape.header(&rows[..top], &rows[first], true).map(|(_, names)| names);
+    Start { top, body: top, names: names.unwrap_or_default(), remarks: Vec::new() }
 }
 
 /// With no value in sight, the first row is the header.
@@ -80,6 +100,7 @@ pub fn without_values(rows: &[Row], separator: Separator) -> Option<Layout> {
         start: row.span.end,
         line: row.lines.end,
         remarks: Vec::new(),
+        second_table: None,
     })
 }
 
@@ -91,7 +112,8 @@ fn tidy(names: &[impl AsRef<str>], width: usize) -> Vec<String> {
             parts.collect::<Vec<_>>().join(" ").replace("\"\"", "\"")
         }
     };
-    (0..width).map(name).collect()
+    // One too many is enough to have the table refused.
+    (0..width.min(MAX_COLUMNS + 1)).map(name).collect()
 }
 
 /// Whether a cell could be a name, rather than a value, a missing mark or a mistyped number.
@@ -163,8 +185,9 @@ impl Shape {
             let (row, lower) = (&above[found.0], &found.1);
             let adjacent = above[upper.0].lines.end == row.lines.start;
             let repeats = |cell: &str| Some(cell) == lower.last().map(String::as_str);
-            // One word in every column of values is more likely a failed reading than a name.
-            let failed = !comments && self.count(lower, repeats) == self.values();
+            // A lone word, or the same in every column of values, is more likely a failed reading.
+            let lone = filled(lower) == 1 && filled(&upper.1) > 1;
+            let failed = !comments && (lone || self.count(lower, repeats) == self.values());
             if !adjacent || filled(&upper.1) < filled(lower) || !(self.is_units(lower) || failed) {
                 break;
             }

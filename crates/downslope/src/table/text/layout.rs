@@ -32,6 +32,8 @@ pub struct Layout {
     pub line: usize,
     /// Lines that were passed over or might have been read otherwise, each with a remark.
     pub remarks: Vec<(usize, String)>,
+    /// The line on which this table starts, if rows of another lie above it.
+    pub second_table: Option<usize>,
 }
 
 /// A record of the head that is not blank.
@@ -89,11 +91,18 @@ impl Layout {
         }
         let problem = match best {
             None => "there is no table in it".to_owned(),
-            Some((merit, _)) if !merit.header_fits && head.contains('\0') => {
+            Some((merit, _))
+                if has(0) && (!merit.header_fits || head.bytes().take(2).any(|byte| byte == 0)) =>
+            {
                 "this is not text in a known encoding; save the table as UTF-8".to_owned()
             }
             Some((_, layout)) if layout.names.len() > MAX_COLUMNS => {
                 format!("more columns than the limit of {MAX_COLUMNS}")
+            }
+            Some((_, Self { second_table: Some(line), .. })) => {
+                format!(
+                    "line {line} starts a second table; keep one, or start the other's lines with #"
+                )
             }
             Some((_, layout)) => return Ok(layout),
         };

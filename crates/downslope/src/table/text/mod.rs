@@ -12,7 +12,7 @@ mod scan;
 
 use std::ops::{ControlFlow, Range};
 
-use memchr::{memchr2, memrchr2};
+use memchr::{memchr2, memchr2_iter, memrchr2};
 
 use self::layout::Layout;
 pub use self::records::Separator;
@@ -24,9 +24,10 @@ use crate::error::{Error, Result};
 /// Bytes read beyond a stretch to finish its last record, each tried if the one before is too few.
 const OVERRUNS: [usize; 3] = [1 << 12, 1 << 18, 2 * MAX_LINE_BYTES];
 
-/// The layout is found in this many bytes, or in more if they hold too few lines.
-const HEAD_BYTES: usize = 1 << 16;
-const HEAD_LINES: usize = 32;
+/// The layout is found in the first of these many bytes that holds values and enough lines.
+const HEADS: [usize; 4] = [1 << 16, 1 << 18, MAX_PREAMBLE_BYTES, 2 * MAX_LINE_BYTES];
+const MAX_PREAMBLE_BYTES: usize = 1 << 20;
+const HEAD_LINE_ENDS: usize = 32;
 
 /// Why reading stopped.
 #[derive(Clone, Debug)]
@@ -175,24 +176,25 @@ fn whole_lines<'b>(
 }
 
 fn find_layout(content: &Content, separator: Option<Separator>) -> Attempt<Layout> {
-    let (mut size, mut buffer) = (HEAD_BYTES, Vec::new());
-    loop {
+    let mut buffer = Vec::new();
+    for size in HEADS {
         let (head, complete) = whole_lines(content, 0..size, &mut buffer)?;
-        let ends = || memchr::memchr2_iter(b'\n', b'\r', head.as_bytes());
-        let last_try = complete || size > MAX_LINE_BYTES;
-        if size > MAX_LINE_BYTES {
-            let rest = if complete { 0 } else { size - head.len() };
+        let longest = size > MAX_LINE_BYTES;
+        if longest {
+            let unfinished = if complete { 0 } else { size - head.len() };
             let lengths = head.lines().flat_map(|line| line.split('\r')).map(str::len);
-            if let Some(lines) = lengths.chain([rest]).position(|length| length > MAX_LINE_BYTES) {
+            if let Some(lines) = lengths.chain([unfinished]).position(|n| n > MAX_LINE_BYTES) {
                 return Err(Fault::too_long(lines));
             }
         }
-        if last_try || ends().nth(2 * HEAD_LINES).is_some() {
+        let mut line_ends = memchr2_iter(b'\n', b'\r', head.as_bytes());
+        if complete || longest || line_ends.nth(HEAD_LINE_ENDS).is_some() {
             let found = Layout::find(head, complete, separator);
-            if last_try || found.as_ref().is_ok_and(|layout| layout.value_columns.contains(&true)) {
+            let has_values = found.as_ref().is_ok_and(|found| found.value_columns.contains(&true));
+            if has_values || complete || size >= MAX_PREAMBLE_BYTES {
                 return found;
             }
         }
-        size *= if size < MAX_LINE_BYTES { 4 } else { 2 };
     }
+    unreachable!("the longest head always gives an answer")
 }

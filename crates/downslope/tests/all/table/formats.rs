@@ -25,6 +25,22 @@ fn encodings_are_recognised() {
 }
 
 #[test]
+fn older_encodings_are_told_from_a_few_letters() {
+    use encoding_rs::{SHIFT_JIS, WINDOWS_1251, WINDOWS_1252};
+    for (encoding, name) in [
+        (WINDOWS_1252, "Time (µs)"),
+        (WINDOWS_1252, "µg/m³"),
+        (WINDOWS_1252, "Größe"),
+        (WINDOWS_1252, "± Å"),
+        (WINDOWS_1251, "Температура воздуха"),
+        (SHIFT_JIS, "センサーの温度データ"),
+    ] {
+        let text = format!("x;{name}\n1;2\n");
+        assert_eq!(super::open(encoding.encode(&text).0).unwrap().names(), ["x", name]);
+    }
+}
+
+#[test]
 fn gzip_is_read_whole_or_not_at_all() {
     let joined = [gzip("x\n1\n"), gzip("2\n")].concat();
     assert_eq!(read(joined, &["x"]).unwrap(), [[1.0, 2.0]]);

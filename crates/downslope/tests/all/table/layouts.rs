@@ -106,6 +106,9 @@ fn a_slip_is_never_taken_for_a_title_or_a_footer() {
         ("x,y\n1,2\n3,1,000\n4,5\n", "line 3: 3 cells"),
         ("x,y,id\n1,2,\"a\r\nb\"\n3,?,c\n", "line 4, column \"y\""),
         ("x,x\n1,2\n", "columns 1 and 2 are both called \"x\""),
+        ("x,y\n,oops\n1,2\n2,3\n", "line 2, column \"y\""),
+        ("x,y\n1,2\n3,4\n\nx,y,z\n1,2,3\n4,5,6\n", "line 5 starts a second table"),
+        ("x\0,\0y\0\n\x001\0,\x002\0\n\0", "not text"),
         ("", "no table"),
         ("x\0,\0y\0\n\0", "not text"),
     ] {
@@ -130,10 +133,7 @@ fn missing_cells_are_counted_only_in_used_columns() {
 fn lines_passed_over_are_noted() {
     let notes = |text| rows(&open(text).unwrap(), &["x"]).unwrap().notes;
     assert_eq!(notes("x,y\ns,mV\n1,2\n"), ["line 2 was read as units: \"s,mV\""]);
-    assert_eq!(
-        notes("a,b,c\n1,2,3\n\nx,y\n1,2\n3,4\n"),
-        ["line 4 starts the table; numbers above it were not read"]
-    );
+    assert_eq!(notes("x,450,520\n1,2,3\n"), ["line 1 was read as the header"]);
 }
 
 #[test]

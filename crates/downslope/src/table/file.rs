@@ -37,6 +37,13 @@ fn in_file(name: &str, error: Error) -> Error {
     Error::Input(format!("{name}: {error}"))
 }
 
+/// The libraries that read binary formats panic on some damaged files.
+#[cfg(any(feature = "xlsx", feature = "parquet"))]
+fn guarded<T>(read: impl FnOnce() -> Result<T>) -> Result<T> {
+    let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(read));
+    outcome.unwrap_or_else(|_| refuse!("the file is damaged"))
+}
+
 impl File {
     pub fn new(
         name: String,
@@ -69,7 +76,7 @@ impl File {
         let parsed = match &self.reader {
             Reader::Text(text) => text.read(used, by),
             #[cfg(feature = "parquet")]
-            Reader::Parquet(parquet) => parquet.read(used, by),
+            Reader::Parquet(parquet) => guarded(|| parquet.read(used, by)),
         };
         let Parsed { columns, groups, len, places, notes } =
             parsed.map_err(|e| in_file(&self.name, e))?;
@@ -96,11 +103,12 @@ impl Reader {
             (Format::Text, content) => Ok((Self::Text(Text::open(content, None)?), Vec::new())),
             #[cfg(feature = "xlsx")]
             (Format::Workbook, Content::Memory(bytes)) => {
-                super::workbook::open(&bytes, sheet).map(|(text, notes)| (Self::Text(text), notes))
+                guarded(|| super::workbook::open(&bytes, sheet))
+                    .map(|(text, notes)| (Self::Text(text), notes))
             }
             #[cfg(feature = "parquet")]
             (Format::Parquet, Content::Memory(bytes)) => {
-                Ok((Self::Parquet(super::parquet::Parquet::open(bytes)?), Vec::new()))
+                Ok((Self::Parquet(guarded(|| super::parquet::Parquet::open(bytes))?), Vec::new()))
             }
             (Format::Gzip, _) => refuse!("it is compressed twice; unpack it first"),
             (Format::Workbook, _) => refuse!("reading a workbook needs the `xlsx` feature"),

@@ -31,6 +31,7 @@ pub fn find(rows: &[Row], shape: Shape) -> (Layout, bool) {
     let header_width = header.map_or(0, |row| row.width).max(names.len());
     let fits = header.is_some_and(|header| match header_width {
         _ if header_width < filled || names.iter().all(|name| is_prose(name)) => false,
+        _ if names.iter().any(|name| is_value(name)) => false,
         // One word over `1,5` and `2,7` names a column of decimals. Over `1,0.5` it is a title.
         1 => {
             let sound =

@@ -12,8 +12,8 @@ use crate::table::cell::{is_missing, is_value};
 const SEPARATORS: [Separator; 6] = [
     Separator::Byte(b'\t'),
     Separator::Byte(b';'),
-    Separator::Byte(b','),
     Separator::Byte(b'|'),
+    Separator::Byte(b','),
     Separator::Spaces,
     Separator::Gaps,
 ];

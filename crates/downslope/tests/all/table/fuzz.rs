@@ -64,7 +64,7 @@ fn damaged_text_never_panics() {
 fn damaged_binary_files_never_panic() {
     for name in ["runs.xlsx", "types.parquet"] {
         let original = std::fs::read(format!("tests/tables/{name}")).unwrap();
-        for round in 0..rounds(20_000) / 50 {
+        for round in 0..rounds(20_000) / 20 {
             let (random, mut bytes) = (&mut Rng::with_seed(round), original.clone());
             for _ in 0..random.usize(1..4) {
                 bytes[random.usize(..original.len())] = random.u8(..);

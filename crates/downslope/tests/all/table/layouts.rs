@@ -109,6 +109,8 @@ fn a_slip_is_never_taken_for_a_title_or_a_footer() {
         ("x,y\n,oops\n1,2\n2,3\n", "line 2, column \"y\""),
         ("x,y\n1,2\n3,4\n\nx,y,z\n1,2,3\n4,5,6\n", "line 5 starts a second table"),
         ("x\0,\0y\0\n\x001\0,\x002\0\n\0", "not text"),
+        ("oops|-1,75\n-4,75|-7\n-3,5|-2\n6,5|5\n", "line 1, column \"$1\""),
+        ("8,7 -6,5\noops -5,5\n8,7 9,2\n5,5 -4,5\n", "line 2, column \"$1\""),
         ("", "no table"),
         ("x\0,\0y\0\n\0", "not text"),
     ] {

@@ -9,7 +9,7 @@ use super::content::Content;
 use super::text::{Separator, Text};
 use crate::error::{Error, Result, refuse};
 
-/// Opens the named sheet, or else the first visible one that is not empty.
+/// Opens the named sheet, or else the first visible one with rows of numbers, or with anything.
 pub fn open(bytes: &[u8], wanted: Option<&str>) -> Result<(Text, Vec<String>)> {
     let damaged = |error| Error::Input(format!("this is not a readable workbook ({error})"));
     let mut workbook = calamine::open_workbook_auto_from_rs(Cursor::new(bytes)).map_err(damaged)?;
@@ -19,19 +19,25 @@ pub fn open(bytes: &[u8], wanted: Option<&str>) -> Result<(Text, Vec<String>)> {
         Some(wanted) => sheet.name.trim().to_lowercase() == wanted.trim().to_lowercase(),
         None => sheet.visible == SheetVisible::Visible,
     });
+    let mut chosen = None;
     for sheet in candidates {
         let cells = workbook.worksheet_range(&sheet.name).map_err(damaged)?;
-        if wanted.is_some() || !cells.is_empty() {
-            let content = Content::Memory(as_text(&cells).into_bytes());
-            let note = (wanted.is_none() && sheets.len() > 1)
-                .then(|| format!("sheet {:?} was read, of {names:?}", sheet.name));
-            return Ok((Text::open(content, Some(Separator::Byte(b',')))?, Vec::from_iter(note)));
+        let is_number = |cell: &Data| matches!(cell, Data::Int(_) | Data::Float(_));
+        if cells.rows().filter(|row| row.iter().any(is_number)).nth(1).is_some() {
+            chosen = Some((sheet, cells));
+            break;
+        } else if chosen.as_ref().is_none_or(|(_, earlier): &(_, Range<Data>)| earlier.is_empty()) {
+            chosen = Some((sheet, cells));
         }
     }
-    match wanted {
-        Some(wanted) => refuse!("there is no sheet {wanted:?}; the sheets are {names:?}"),
-        None => refuse!("every sheet is empty"),
-    }
+    let Some((sheet, cells)) = chosen else {
+        let wanted = wanted.map_or("visible sheet".to_owned(), |name| format!("sheet {name:?}"));
+        refuse!("there is no {wanted}; the sheets are {names:?}");
+    };
+    let note = (wanted.is_none() && sheets.len() > 1)
+        .then(|| format!("sheet {:?} was read, of {names:?}", sheet.name));
+    let content = Content::Memory(as_text(&cells).into_bytes());
+    Ok((Text::open(content, Some(Separator::Byte(b',')))?, Vec::from_iter(note)))
 }
 
 /// One line for each row, so that places keep their numbers.

@@ -13,6 +13,7 @@ def write_workbook(path: Path) -> None:
     book = openpyxl.Workbook()
     book.remove(book.active)
     sheets = {
+        "About": [["Version", 2]],
         "Run 1": [
             [],
             ["Plate 7"],

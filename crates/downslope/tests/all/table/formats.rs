@@ -67,11 +67,14 @@ fn a_sheet_is_read_like_text() {
     assert_eq!(rows.columns, [&[0.0, 29.0][..], &[90.0, 45_000.0], &[1.234, 0.1 + 0.7]]);
     assert_eq!((rows.skipped, rows.place(1)), (1, "row 7".to_owned()));
     assert_eq!(rows.groups.unwrap().names, ["A, \"1\"", "B"]);
-    assert_eq!(rows.notes[0], "sheet \"Run 1\" was read, of [\"Run 1\", \"Run 2\"]");
+    assert_eq!(rows.notes[0], "sheet \"Run 1\" was read, of [\"About\", \"Run 1\", \"Run 2\"]");
 
     let second = Table::open_sheet(path, "run 2").unwrap();
     assert_refused(second.rows(&[1], None), "row 3, column \"y\": \"#DIV/0!\" is not a number");
-    assert_refused(Table::open_sheet(path, "Run 3"), "the sheets are [\"Run 1\", \"Run 2\"]");
+    assert_refused(
+        Table::open_sheet(path, "Run 3"),
+        "the sheets are [\"About\", \"Run 1\", \"Run 2\"]",
+    );
 }
 
 #[cfg(feature = "parquet")]

@@ -7,6 +7,9 @@ pub enum Error {
     /// An option or a table cannot be used. The text names the cause and the place.
     #[error("{0}")]
     Input(String),
+    /// The formula cannot be read.
+    #[error(transparent)]
+    Formula(#[from] downslope_formula::Error),
     /// The run ended without an answer. The report says why, and how far it came.
     #[error("{0}")]
     NoAnswer(Box<crate::report::Report>),

@@ -10,6 +10,9 @@ pub mod table;
 
 pub use error::{Error, Result};
 pub use job::{Job, Method, Options, Progress, Watcher};
-pub use minimize::{MinimizeFn, Minimum, minimize_fn, minimize_objective, minimize_with_gradient};
+pub use minimize::{
+    Loss, Minimize, MinimizeFn, Minimum, maximize, minimize, minimize_fn, minimize_objective,
+    minimize_with_gradient, objective,
+};
 pub use report::{Named, Report, Status};
 pub use table::Table;

@@ -54,6 +54,25 @@ pub struct Task<'a> {
     pub maximize: bool,
 }
 
+/// Runs Newton or L-BFGS from `start` to a surveyed ending.
+pub fn descend_by(
+    method: Method,
+    objective: impl Objective,
+    start: &[f64],
+    bounds: &Bounds,
+    tolerances: Tolerances,
+    driver: &mut Driver<'_>,
+) -> Ending {
+    fn finish(mut stepper: impl Descent, bounds: &Bounds, driver: &mut Driver<'_>) -> Ending {
+        let stop = descend(&mut stepper, bounds, driver);
+        Ending { stop, spot: stepper.parts().1.clone() }
+    }
+    match method {
+        Method::Newton => finish(Newton::new(objective, start, bounds, tolerances), bounds, driver),
+        _ => finish(Lbfgs::new(objective, start, bounds, tolerances), bounds, driver),
+    }
+}
+
 impl<'a> Task<'a> {
     pub fn new(
         names: Arc<[String]>,
@@ -106,19 +125,16 @@ impl<'a> Task<'a> {
         Minimum::new(self, ending)
     }
 
-    /// Runs Newton or L-BFGS from `start` to a surveyed ending.
+    /// [`descend_by`] within the task's bounds, tolerances and budget.
     pub fn descend(&mut self, objective: impl Objective, method: Method, start: &[f64]) -> Ending {
-        fn finish(mut stepper: impl Descent, bounds: &Bounds, driver: &mut Driver<'_>) -> Ending {
-            let stop = descend(&mut stepper, bounds, driver);
-            Ending { stop, spot: stepper.parts().1.clone() }
-        }
-        let (bounds, tolerances) = (&self.bounds, Tolerances::of(self.options));
-        match method {
-            Method::Newton => {
-                finish(Newton::new(objective, start, bounds, tolerances), bounds, &mut self.driver)
-            }
-            _ => finish(Lbfgs::new(objective, start, bounds, tolerances), bounds, &mut self.driver),
-        }
+        descend_by(
+            method,
+            objective,
+            start,
+            &self.bounds,
+            Tolerances::of(self.options),
+            &mut self.driver,
+        )
     }
 
     fn go_down(&mut self, problem: &mut impl Problem) -> Ending {
@@ -138,8 +154,10 @@ impl<'a> Task<'a> {
             ending = self.descend(problem.objective(), self.method, &near.point);
         }
         let ending = problem.review(ending, self);
-        let lost =
-            matches!(ending.stop, Stop::Unbounded { .. } | Stop::Stalled | Stop::IterationLimit);
+        let lost = match ending.stop {
+            Stop::Unbounded { towards, .. } => towards.is_infinite(),
+            stop => stop == Stop::Stalled || stop == Stop::IterationLimit,
+        };
         if lost
             && self.options.method == Method::Auto
             && self.method == Method::Newton
@@ -175,10 +193,14 @@ impl<'a> Task<'a> {
     pub(super) fn look_beyond(&self, problem: &mut impl Problem, point: &[f64]) -> Ending {
         let options = Options { watcher: self.options.watcher, ..Options::default() };
         let mut driver = Driver::new(&options, 300, problem.work());
-        let mut stepper =
-            Lbfgs::new(problem.objective(), point, &self.bounds, Tolerances::default());
-        let stop = descend(&mut stepper, &self.bounds, &mut driver);
-        Ending { stop, spot: stepper.parts().1.clone() }
+        descend_by(
+            Method::Lbfgs,
+            problem.objective(),
+            point,
+            &self.bounds,
+            Tolerances::default(),
+            &mut driver,
+        )
     }
 
     /// A small gradient is also found at a saddle, and on a slope that fades but never ends.

@@ -20,59 +20,42 @@ const SURVEYED: usize = 40;
 /// How often an ending may be overturned.
 const RESTARTS: usize = 30;
 
-/// Runs `stepper`. On the way it looks ahead for a slope without end, and at the end it looks
-/// around for lower ground, and goes on from there.
+/// Runs `stepper`. Between ever longer stretches it looks ahead for a slope without end. At the
+/// end it looks around for lower ground, and goes on from there.
 pub fn descend<D: Descent>(stepper: &mut D, bounds: &Bounds, driver: &mut Driver<'_>) -> Stop {
-    let mut past = Past::new(stepper.point(), stepper.value());
-    let (mut stretch, mut restarts) = (1, 0);
+    let mut past = Past::new(stepper.parts().1);
+    let mut stretch = 1;
     loop {
         let stop = driver.run_for(stepper, stretch);
         past.see(stepper.point());
-        let paused = stop == Stop::IterationLimit && driver.iterations < driver.limit;
-        if paused && stretch >= 8 {
-            past.note_growth(stepper.point());
-        }
-        // A valley that curves on its way to infinity is followed until time or precision runs out.
-        if !paused && let Some(runaway) = past.runaway(stepper.point(), bounds) {
-            let adrift = match stop {
-                Stop::IterationLimit => stretch >= 4096,
-                Stop::Stalled => true,
-                Stop::Converged(Test::Precision) => {
-                    past.start.len() <= SURVEYED
-                        && Survey::new(stepper.parts(), bounds, &past).is_singular()
-                }
-                _ => false,
-            };
-            if adrift {
-                return runaway;
-            }
-        }
         let found = match stop {
-            Stop::IterationLimit if paused && stretch < 32 => None,
-            Stop::IterationLimit if paused => {
-                let mut survey = Survey::new(stepper.parts(), bounds, &past);
-                survey.ahead(&past.earlier).filter(|found| matches!(found, Finding::End(_)))
+            Stop::IterationLimit if driver.iterations < driver.limit => {
+                if stretch >= 8 {
+                    past.note_growth(stepper.point());
+                }
+                stretch = (2 * stretch).max(4);
+                (stretch > 32).then(|| look_ahead(stepper, bounds, &past)).flatten()
             }
-            Stop::Converged(_) | Stop::Stalled => Some(inspect(stepper, stop, bounds, &past)),
+            Stop::IterationLimit if stretch >= 4096 => {
+                return past.runaway(stepper.point(), bounds).unwrap_or(stop);
+            }
+            Stop::Converged(Test::Precision) | Stop::Stalled => {
+                Some(look_around(stepper, stop, bounds, &past))
+            }
             _ => return stop,
         };
         match found {
-            None => stretch = (2 * stretch).max(4),
-            Some(Finding::End(stop)) => return stop,
-            Some(Finding::Nothing { level }) => {
+            None => {}
+            Some(Finding::End(stop)) => {
                 driver.record(stepper.point(), stepper.value(), stepper.gradient());
-                return if stop == Stop::Stalled && level {
-                    Stop::Converged(Test::Precision)
-                } else {
-                    stop
-                };
+                return stop;
             }
-            Some(Finding::Lower(_)) if restarts == RESTARTS => return Stop::Stalled,
+            Some(Finding::Lower(_)) if past.restarts == RESTARTS => return Stop::Stalled,
             Some(Finding::Lower(_)) if driver.iterations >= driver.limit => {
                 return Stop::IterationLimit;
             }
             Some(Finding::Lower(spot)) => {
-                restarts += 1;
+                past.restarts += 1;
                 driver.iterations += 1;
                 stepper.restart(spot);
             }
@@ -81,22 +64,44 @@ pub fn descend<D: Descent>(stepper: &mut D, bounds: &Bounds, driver: &mut Driver
     }
 }
 
-fn inspect<D: Descent>(stepper: &mut D, stop: Stop, bounds: &Bounds, past: &Past) -> Finding {
-    let parts = stepper.parts();
-    if let Stop::Converged(Test::Gradient | Test::Step | Test::Value) = stop {
-        // The caller has said what is close enough.
-        return Finding::Nothing { level: true };
-    }
-    match Survey::new(parts, bounds, past).tidied(stop == Stop::Stalled) {
+fn look_ahead(stepper: &mut impl Descent, bounds: &Bounds, past: &Past) -> Option<Finding> {
+    let mut survey = Survey::new(stepper.parts(), bounds, past);
+    let endless = survey.ahead(&past.earlier).filter(|found| matches!(found, Finding::End(_)));
+    // Towards a flat minimum at zero, every step looks large beside what is left.
+    endless.or_else(|| {
+        survey.tidied(false).filter(|found| match found {
+            Finding::Lower(spot) => spot.gradient.iter().all(|&slope| slope == 0.0),
+            Finding::End(_) => true,
+        })
+    })
+}
+
+fn look_around<D: Descent>(stepper: &mut D, stop: Stop, bounds: &Bounds, past: &Past) -> Finding {
+    let few = past.start.len() <= SURVEYED;
+    let runaway = past.runaway(stepper.point(), bounds);
+    let mut survey = Survey::new(stepper.parts(), bounds, past);
+    // A valley that curves on its way to infinity is followed until precision runs out.
+    let runaway = runaway.filter(|_| stop == Stop::Stalled || (few && survey.is_singular()));
+    match runaway
+        .or(survey.pole())
+        .map(Finding::End)
+        .or_else(|| survey.tidied(stop == Stop::Stalled))
+    {
         Some(Finding::Lower(spot)) => stepper.restart(spot),
         Some(found) => return found,
         None => {}
     }
     let mut survey = Survey::new(stepper.parts(), bounds, past);
-    survey.listen();
-    if D::EXACT_HESSIAN || past.start.len() <= SURVEYED {
+    let smooth = survey.listen();
+    let (found, level) = if D::EXACT_HESSIAN || few {
         survey.in_full(D::EXACT_HESSIAN)
     } else {
-        survey.in_part()
-    }
+        (survey.in_part(), false)
+    };
+    let converged = smooth && (level || stop != Stop::Stalled);
+    found.unwrap_or(Finding::End(if converged {
+        Stop::Converged(Test::Precision)
+    } else {
+        Stop::Stalled
+    }))
 }

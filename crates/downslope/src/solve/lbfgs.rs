@@ -88,11 +88,10 @@ impl<'b, O: Objective> Lbfgs<'b, O> {
             let mut variables = step.iter().zip(&to.point).zip(&self.sizes);
             variables.all(|((step, x), size)| step.abs() <= share * x.abs().max(floor * size))
         };
+        let crawls = fall < 1e-24 * (self.first_value - to.value) && within(1e-8, 1.0);
         if within(LEAST_STEP, 1e-3) {
             self.idle += 10;
-        } else if fall < 1e-24 * (self.first_value - to.value) && within(1e-8, 1.0) {
-            self.idle += 1;
-        } else if fall <= from.resolution() && slope > 0.9 * self.least_slope {
+        } else if crawls || (fall <= from.resolution() && slope > 0.9 * self.least_slope) {
             self.idle += 1;
         } else {
             (self.idle, self.least_slope) = (0, slope);
@@ -157,7 +156,7 @@ impl<O: Objective> Stepper for Lbfgs<'_, O> {
                     self.accept();
                     return Continue(());
                 }
-                Outcome::Endless => return Break(Stop::falling(&here.point, &trial.point)),
+                Outcome::Endless => return Break(Stop::falling(here, &trial.point)),
                 Outcome::Failed if self.history.is_empty() => self.idle = usize::MAX,
                 Outcome::Failed => self.forget(),
             }

@@ -14,7 +14,6 @@ mod line_search;
 mod newton;
 mod objective;
 mod past;
-mod ray;
 mod region;
 mod spot;
 mod survey;
@@ -91,14 +90,12 @@ pub enum Test {
 
 impl Stop {
     /// The ending for a value that falls without limit between two points.
-    fn falling(from: &[f64], to: &[f64]) -> Stop {
-        let change = |&i: &usize| {
-            let (least, most) = (from[i].abs().min(to[i].abs()), from[i].abs().max(to[i].abs()));
-            let share = (to[i] - from[i]).abs() / least.max(1e-30 * most);
-            if share.is_nan() { 0 } else { share.to_bits() }
-        };
-        let variable = (0..from.len()).max_by_key(change).unwrap_or(0);
-        let (from, to) = (from[variable], to[variable]);
+    fn falling(from: &Spot, to: &[f64]) -> Stop {
+        let way = |i: usize| from.point[i] - to[i];
+        let blame =
+            |i: usize| ((way(i) * from.gradient[i]).max(0.0).to_bits(), way(i).abs().to_bits());
+        let variable = (0..to.len()).max_by_key(|&i| blame(i)).unwrap_or(0);
+        let (from, to) = (from.point[variable], to[variable]);
         let outwards = (to - from).abs() > 1e-6 * from.abs() && to.abs() > from.abs();
         Stop::Unbounded {
             variable,

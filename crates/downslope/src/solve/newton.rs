@@ -117,8 +117,16 @@ impl<'b, O: Objective> Newton<'b, O> {
         }
         self.choose_free();
         self.build_model();
-        let convex = self.model.minimise(1e3 * radius);
-        self.radius = if convex { radius.max(1.01 * norm(&self.model.step)) } else { 0.2 * radius };
+        self.radius = 0.2 * radius;
+        if self.model.newton_step() {
+            let length = norm(&self.model.step);
+            let mut moves = self.free.iter().zip(&self.model.step);
+            let near = moves
+                .all(|(&i, step)| step.abs() <= 0.1 * (self.here.point[i] * self.scale[i]).abs());
+            if near || length <= 1e3 * radius {
+                self.radius = radius.max(1.01 * length);
+            }
+        }
     }
 
     fn choose_free(&mut self) {
@@ -251,9 +259,10 @@ impl<'b, O: Objective> Newton<'b, O> {
             self.idle += usize::from(promised > 0.9 * self.least_gain);
             self.least_gain = self.least_gain.min(promised);
         }
-        // Towards a flat minimum at zero, every step looks large beside what is left.
-        let spent =
-            promised < 1e-24 * (self.first_value - self.here.value) && self.is_within(1e-10, 1.0);
+        // Near a singular minimum, steps can crawl on long after they have ceased to matter.
+        let spent = promised < 1e-24 * (self.first_value - self.here.value)
+            && self.is_within(1e-10, 1.0)
+            && self.is_within(0.05, 1e-30);
         self.crawls = if spent { self.crawls + 1 } else { 0 };
         if self.crawls == 10 {
             self.passed = Some(Test::Precision);
@@ -288,14 +297,19 @@ impl<O: Objective> Stepper for Newton<'_, O> {
             self.begin();
         }
         self.scale.iter_mut().for_each(|scale| *scale = scale.max(1e-160));
-        for failures in 0.. {
+        let mut failures = 0;
+        loop {
             let full = self.propose();
             if self.is_within(f64::EPSILON, 1e-100) {
-                break;
+                if full || failures > 0 || self.radius > 1e150 {
+                    break;
+                }
+                self.radius *= 1e3;
+                continue;
             }
             self.trial.walk((&self.here.point, &self.step, 1.0), &mut self.objective, self.bounds);
             if self.trial.value == f64::NEG_INFINITY {
-                return Break(Stop::falling(&self.here.point, &self.trial.point));
+                return Break(Stop::falling(&self.here, &self.trial.point));
             }
             // Rounding may have changed a short step.
             for ((step, to), from) in
@@ -323,6 +337,7 @@ impl<O: Objective> Stepper for Newton<'_, O> {
                 }
                 return Continue(());
             }
+            failures += 1;
             if !(self.radius > 1e-300) {
                 break;
             }

@@ -1,10 +1,14 @@
 //! What a run has been through. It gives each variable a size, and shows one that is running off.
 
-use super::{Bounds, Stop};
+use super::{Bounds, Spot, Stop};
+use crate::linalg::norm;
 
 pub struct Past {
     pub start: Vec<f64>,
     pub first_value: f64,
+    pub first_slope: f64,
+    /// How often an ending has been overturned.
+    pub restarts: usize,
     /// The largest magnitude that each variable has been seen to have.
     pub sizes: Vec<f64>,
     /// The point at the end of the last stretch of iterations.
@@ -14,10 +18,19 @@ pub struct Past {
 }
 
 impl Past {
-    pub fn new(start: &[f64], first_value: f64) -> Self {
+    pub fn new(first: &Spot) -> Self {
+        let (start, first_value, first_slope) = (&first.point, first.value, norm(&first.gradient));
         let sizes = start.iter().map(|x| x.abs()).collect();
         let streaks = vec![0; start.len()];
-        Past { start: start.to_vec(), first_value, sizes, earlier: start.to_vec(), streaks }
+        Past {
+            start: start.to_vec(),
+            first_value,
+            first_slope,
+            restarts: 0,
+            sizes,
+            earlier: start.to_vec(),
+            streaks,
+        }
     }
 
     pub fn see(&mut self, point: &[f64]) {

@@ -29,11 +29,16 @@ impl Quadratic {
         true
     }
 
+    /// Finds Newton's step, if the quadratic is convex.
+    pub fn newton_step(&mut self) -> bool {
+        // A hair of damping lets a valley of equal minima pass as convex.
+        [1e-14, 1e-12].iter().any(|hair| self.solve(|entry| entry * (1.0 + hair)))
+    }
+
     /// Finds the lowest point, and returns whether that lies inside the ball, as Newton's step.
     pub fn minimise(&mut self, radius: f64) -> bool {
         let n = self.gradient.len();
-        // A hair of damping lets a valley of equal minima pass as convex.
-        let convex = [1e-14, 1e-12].iter().any(|hair| self.solve(|entry| entry * (1.0 + hair)));
+        let convex = self.newton_step();
         if convex && norm(&self.step) <= radius {
             return true;
         }

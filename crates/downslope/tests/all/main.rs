@@ -1,2 +1,4 @@
+mod minimize;
+mod minimize_data;
 mod optimisers;
 mod table;

@@ -1,7 +1,7 @@
 //! Follows a straight line from a point, in strides that grow, to see where the ground leads.
 
-use super::{Bounds, FAR, Objective, Spot, Stop};
 use crate::linalg::dot;
+use crate::solve::{Bounds, FAR, Objective, Spot, Stop};
 
 /// A point, and the means to look around it.
 pub struct Lookout<'a> {
@@ -40,9 +40,9 @@ impl Lookout<'_> {
         &self.trial
     }
 
-    /// Starts at the distance `first`, which may be negative, and multiplies it by `growth`.
+    /// Starts at the distance `first`, which may be negative, .
     /// Rounding grows by `blur` times the square of the distance.
-    pub fn follow(&mut self, direction: &[f64], first: f64, growth: f64, blur: f64) -> Ray {
+    pub fn follow(&mut self, direction: &[f64], first: f64, blur: f64) -> Ray {
         let sloped = (dot(&self.here.gradient, direction) != 0.0).then_some(0.0);
         let mut ray = Ray { lower: None, end: End::Horizon, sloped, level: None };
         let (mut distance, mut lowest) = (first, self.here.value);
@@ -73,7 +73,7 @@ impl Lookout<'_> {
             if self.trial.point.iter().any(|x| x.abs() > FAR) || distance.abs() > 1e300 {
                 return ray;
             }
-            distance *= if distance / first > 1e45 { 1e5 } else { growth };
+            distance *= if distance / first > 1e45 { 1e5 } else { 4.0 };
         }
     }
 
@@ -112,7 +112,7 @@ impl Lookout<'_> {
     pub fn runaway(&mut self, direction: &[f64], ray: &Ray, first: f64) -> Stop {
         if let End::Abyss(distance) = ray.end {
             self.visit(direction, distance);
-            return Stop::falling(&self.here.point, &self.trial.point);
+            return Stop::falling(self.here, &self.trial.point);
         }
         let open = |&i: &usize| {
             self.bounds.room(i, self.here.point[i], direction[i] * first).is_infinite()

@@ -1,0 +1,135 @@
+//! A node of a graph, over its data, as an objective.
+
+use std::borrow::Cow;
+
+use super::program::Program;
+use downslope_formula::{Graph, Id};
+
+use super::batches::Batches;
+use crate::solve::Objective;
+
+/// Past this many nodes, differences of the gradient stand in for the Hessian's graph.
+const MOST_HESSIAN_NODES: usize = 3_000_000;
+
+/// The columns that a graph reads.
+#[derive(Clone, Default)]
+pub struct Data<'a> {
+    pub columns: Vec<Cow<'a, [f64]>>,
+    pub rows: usize,
+}
+
+impl Data<'_> {
+    pub fn borrowed(&self) -> Data<'_> {
+        Data {
+            columns: self.columns.iter().map(|column| Cow::Borrowed(&**column)).collect(),
+            rows: self.rows,
+        }
+    }
+
+    /// The values of a few nodes that are the same on every row.
+    pub fn evaluate(&self, graph: &Graph, nodes: &[Id], point: &[f64]) -> Vec<f64> {
+        Program::new(graph, nodes).run(point, &self.columns, self.rows).to_vec()
+    }
+}
+
+pub struct Compiled<'a> {
+    pub graph: Graph,
+    pub root: Id,
+    pub data: Data<'a>,
+    /// The node of each variable's slope; `None` for a fixed variable.
+    pub slopes: Vec<Option<Id>>,
+    pub batches: Option<Batches>,
+    /// The rough number of operations in one evaluation.
+    pub work: usize,
+    /// The number of nodes in the value and the gradient.
+    pub size: usize,
+    first: Program,
+    /// The entries of the Hessian's lower triangle that can be other than zero. Built on first use.
+    second: Option<(Program, Vec<(usize, usize)>)>,
+}
+
+impl<'a> Compiled<'a> {
+    /// `free` says of each variable whether its slope is wanted. A point may hold further values,
+    /// for variables of the graph beyond those.
+    pub fn new(
+        mut graph: Graph,
+        root: Id,
+        data: Data<'a>,
+        free: impl ExactSizeIterator<Item = bool>,
+    ) -> Self {
+        let all = graph.gradient(root, free.len());
+        let slopes: Vec<_> =
+            all.into_iter().zip(free).map(|(slope, free)| free.then_some(slope)).collect();
+        let zero = graph.constant(0.0);
+        let outputs: Vec<Id> =
+            [root].into_iter().chain(slopes.iter().map(|slope| slope.unwrap_or(zero))).collect();
+        let (first, size) = (Program::new(&graph, &outputs), graph.len());
+        let work = size + graph.ids().filter(|&id| graph.per_row(id)).count() * data.rows / 4;
+        Compiled { graph, root, data, slopes, batches: None, work, size, first, second: None }
+    }
+
+    pub fn into_owned(self) -> Compiled<'static> {
+        let columns =
+            self.data.columns.into_iter().map(|column| column.into_owned().into()).collect();
+        let Compiled { graph, root, slopes, batches, work, size, first, second, .. } = self;
+        let data = Data { columns, rows: self.data.rows };
+        Compiled { graph, root, data, slopes, batches, work, size, first, second }
+    }
+
+    pub fn free(&self) -> impl ExactSizeIterator<Item = bool> {
+        self.slopes.iter().map(Option::is_some)
+    }
+
+    /// The value, then the gradient.
+    #[inline]
+    pub fn outputs(&mut self, point: &[f64]) -> &[f64] {
+        self.first.run(point, &self.data.columns, self.data.rows)
+    }
+
+    fn second_derivatives(&mut self) -> (Program, Vec<(usize, usize)>) {
+        let (mut nodes, mut places) = (Vec::new(), Vec::new());
+        for (i, slope) in self.slopes.iter().enumerate() {
+            let row = slope.map(|slope| self.graph.sparse_gradient(slope)).unwrap_or_default();
+            for (j, node) in row.into_iter().filter(|&(j, _)| j <= i && self.slopes[j].is_some()) {
+                nodes.push(node);
+                places.push((i, j));
+            }
+        }
+        (Program::new(&self.graph, &nodes), places)
+    }
+}
+
+impl Objective for Compiled<'_> {
+    #[inline]
+    fn value_and_gradient(&mut self, point: &[f64], gradient: &mut [f64]) -> f64 {
+        let outputs = self.outputs(point);
+        gradient.copy_from_slice(&outputs[1..]);
+        outputs[0]
+    }
+
+    fn hessian(&mut self, point: &[f64], hessian: &mut [f64]) -> bool {
+        let n = self.slopes.len();
+        if self.second.is_none() && n * self.size <= MOST_HESSIAN_NODES {
+            self.second = Some(self.second_derivatives());
+        }
+        let Some((program, places)) = &mut self.second else { return false };
+        hessian.fill(0.0);
+        for (&entry, &(i, j)) in
+            program.run(point, &self.data.columns, self.data.rows).iter().zip(&*places)
+        {
+            (hessian[i * n + j], hessian[j * n + i]) = (entry, entry);
+        }
+        true
+    }
+
+    fn batches(&self) -> usize {
+        self.batches.as_ref().map_or(1, Batches::count)
+    }
+
+    fn next_batch(&mut self, point: &[f64], gradient: &mut [f64]) -> f64 {
+        match &mut self.batches {
+            Some(batches) => batches.draw(&self.data).value_and_gradient(point, gradient),
+            None => self.value_and_gradient(point, gradient),
+        }
+    }
+}

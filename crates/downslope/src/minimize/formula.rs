@@ -1,0 +1,210 @@
+//! Minimises a formula.
+
+use std::sync::Arc;
+
+use downslope_formula::{Evaluator, Formula, Graph, Id, Op, Rewritten, Scope};
+
+use super::batches::Batches;
+use super::compiled::{Compiled, Data};
+use super::run::{Ending, Problem, Task};
+use super::{Minimum, continuation, plateau};
+use crate::error::refuse;
+use crate::report::text::{count, list, number};
+use crate::solve::{Objective, Spot, Stop, Test, Variable};
+use crate::table::Rows;
+use crate::{Job, Options, Result, Table};
+
+/// Finds the lowest or the highest point of a formula.
+pub struct Minimize<'a> {
+    formula: &'a str,
+    table: Option<&'a Table<'a>>,
+    maximize: bool,
+}
+
+/// Finds a local minimum of `formula`.
+///
+/// ```
+/// let minimum = downslope::minimize("x^2 - 4x + 2").start("x", 5.0).run()?;
+/// assert_eq!((minimum.point["x"], minimum.value), (2.0, -2.0));
+/// # Ok::<(), downslope::Error>(())
+/// ```
+pub fn minimize(formula: &str) -> Job<'_, Minimize<'_>> {
+    Job::new(Minimize { formula, table: None, maximize: false })
+}
+
+/// Finds a local maximum of `formula`.
+pub fn maximize(formula: &str) -> Job<'_, Minimize<'_>> {
+    Job::new(Minimize { formula, table: None, maximize: true })
+}
+
+/// Parses `text`, and reads the rows that it uses.
+pub(super) fn read<'t>(
+    text: &str,
+    table: Option<&'t Table<'_>>,
+    given: &[&str],
+) -> Result<(Formula, Rows<'t>)> {
+    let scope = Scope { columns: table.map(Table::names), given, ..Scope::default() };
+    let formula = Formula::parse(text)?.bind(&scope)?;
+    let Some(table) = table else { return Ok((formula, Rows::default())) };
+    if let Some(name) = given.iter().find(|name| table.names().iter().any(|column| column == *name))
+    {
+        refuse!("`{name}` is a column of the data, so it cannot also be a variable");
+    }
+    let rows = table.rows(&formula.columns, None)?;
+    if rows.is_empty() && !formula.columns.is_empty() {
+        refuse!("the data has no row with a value in every column that the formula uses");
+    }
+    Ok((formula, rows))
+}
+
+impl<'a> Job<'a, Minimize<'a>> {
+    /// The table whose rows `sum(...)` and `mean(...)` run over.
+    pub fn data(mut self, table: &'a Table<'a>) -> Self {
+        self.verb.table = Some(table);
+        self
+    }
+
+    pub fn run(self) -> Result<Minimum> {
+        let Job { verb: Minimize { formula, table, maximize }, options } = self;
+        let valued = options.start.iter().chain(&options.fix).map(|entry| entry.0);
+        let given: Vec<&str> = valued.chain(options.bounds.iter().map(|entry| entry.0)).collect();
+        let (formula, rows) = read(formula, table, &given)?;
+        let variables = options.resolve(&formula.variables)?;
+        let Rewritten { mut graph, body, .. } = formula.rewritten();
+        let root = if maximize { graph.apply(Op::Neg, &[body]) } else { body };
+        let mut minimum =
+            Landscape::new(graph, root, &formula, &rows, &variables, &options)?.run(maximize)?;
+        if let Some(table) = table {
+            let names = formula.columns.iter().map(|&column| table.names()[column].clone());
+            minimum.data = Some((names.collect(), rows.len()));
+        }
+        if rows.skipped > 0 {
+            minimum
+                .notes
+                .push(format!("Left out {} with a missing value.", count(rows.skipped, "row")));
+        }
+        minimum.notes.extend(rows.notes);
+        minimum.answer()
+    }
+}
+
+/// A node of a graph to minimise, with the formula and the rows that it came from.
+pub struct Landscape<'a> {
+    compiled: Compiled<'a>,
+    formula: &'a Formula,
+    rows: &'a Rows<'a>,
+    variables: &'a [Variable],
+    options: &'a Options<'a>,
+}
+
+impl<'a> Landscape<'a> {
+    /// `graph` numbers its variables as `formula` does, and its columns as `rows` does.
+    pub fn new(
+        graph: Graph,
+        root: Id,
+        formula: &'a Formula,
+        rows: &'a Rows<'a>,
+        variables: &'a [Variable],
+        options: &'a Options<'a>,
+    ) -> Result<Self> {
+        let data = Data {
+            columns: rows.columns.iter().map(|column| (&**column).into()).collect(),
+            rows: rows.len(),
+        };
+        let mut compiled =
+            Compiled::new(graph, root, data, variables.iter().map(|variable| !variable.fixed));
+        match options.batch {
+            Some(_) if rows.is_empty() => {
+                refuse!("mini-batches are drawn from the rows of a table, and there is none")
+            }
+            Some(size) if size < rows.len() => {
+                compiled.batches = Some(Batches::new(&compiled, size, options.seed))
+            }
+            _ => {}
+        }
+        Ok(Landscape { compiled, formula, rows, variables, options })
+    }
+
+    /// Runs the method that the options name. The report is `Ok` even if it holds no answer.
+    pub fn run(mut self, maximize: bool) -> Result<Minimum> {
+        let mut task =
+            Task::new(Arc::clone(&self.formula.variables), self.variables, self.options)?;
+        task.maximize = maximize;
+        Ok(task.run(&mut self))
+    }
+
+    fn is_steep(&mut self, spot: &Spot, task: &Task<'_>) -> bool {
+        let first = self.compiled.outputs(&task.start)[0];
+        let moves = spot.gradient.iter().zip(&spot.point).zip(&task.start);
+        let pull: f64 =
+            moves.map(|((slope, x), start)| slope.abs() * x.abs().max(start.abs())).sum();
+        pull > 1e-6 * (first - spot.value).abs().min(spot.value.abs() + 1e-3 * first.abs())
+    }
+
+    /// The first part of the formula that has a value but no slope, and on which row.
+    fn steep_part(&self, point: &[f64], columns: &[&[f64]]) -> Option<(String, Option<usize>)> {
+        let written = &self.formula.graph;
+        let mut graph = written.clone();
+        let mut slopes = Vec::new();
+        for id in
+            written.ids().filter(|&id| matches!(written[id], downslope_formula::Node::Apply(..)))
+        {
+            let varying = written[id]
+                .operands()
+                .iter()
+                .enumerate()
+                .filter(|(_, operand)| written.varies(**operand));
+            slopes.extend(varying.map(|(place, _)| (id, graph.local_slope(id, place))));
+        }
+        let mut values = Evaluator::new(&graph, point, columns, self.rows.len());
+        let (id, row) =
+            slopes.into_iter().find_map(|(id, slope)| Some((id, values.culprit(slope)?.1)))?;
+        Some((format!("`{}` has no finite slope", self.formula.excerpt(id)), row))
+    }
+}
+
+impl Problem for Landscape<'_> {
+    fn objective(&mut self) -> &mut impl Objective {
+        &mut self.compiled
+    }
+
+    fn work(&self) -> usize {
+        self.compiled.batches.as_ref().map_or(self.compiled.work, Batches::work)
+    }
+
+    fn suits_newton(&self) -> bool {
+        let n = self.compiled.free().filter(|free| *free).count();
+        self.variables.len() <= 200 && (n <= 20 || n * self.compiled.work <= 500_000)
+    }
+
+    fn review(&mut self, mut ending: Ending, task: &mut Task<'_>) -> Ending {
+        if let Stop::Converged(_) | Stop::Flat = ending.stop {
+            ending = plateau::cross(&mut self.compiled, ending, task);
+        }
+        let spent = task.options.iterations == Some(task.driver.iterations);
+        match ending.stop {
+            Stop::Stalled | Stop::IterationLimit | Stop::Unbounded { .. } if !spent => {
+                continuation::round_off(&mut self.compiled, ending, task)
+            }
+            // Close to a cone's tip the curvature is so great that any slope passes for rounding.
+            Stop::Converged(Test::Precision) if self.is_steep(&ending.spot, task) => {
+                continuation::round_off(&mut self.compiled, ending, task)
+            }
+            _ => ending,
+        }
+    }
+
+    fn explain_undefined(&mut self, point: &[f64]) -> Option<String> {
+        let columns: Vec<&[f64]> = self.rows.columns.iter().map(|column| &**column).collect();
+        let blamed = self.formula.blame(point, &columns, self.rows.len());
+        let (fault, row) = blamed.or_else(|| self.steep_part(point, &columns))?;
+        let values = self
+            .formula
+            .variables
+            .iter()
+            .zip(point)
+            .map(|(name, &x)| format!("{name} = {}", number(x, 6)));
+        let place = row.map(|row| format!(" on {}", self.rows.place(row))).unwrap_or_default();
+        Some(format!("At {}, {fault}{place}.", list(values)))
+    }
+}

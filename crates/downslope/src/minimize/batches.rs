@@ -3,7 +3,8 @@
 use downslope_formula::{Id, Node, Op};
 use fastrand::Rng;
 
-use super::compiled::{Compiled, Data};
+use super::compiled::Compiled;
+use super::nodes::{Data, Nodes};
 
 pub struct Batches {
     /// The estimate, over the rows last drawn.
@@ -20,7 +21,7 @@ impl Batches {
         let Compiled { graph, data, .. } = whole;
         let mut known: Vec<Id> = graph.reachable(&[whole.root]);
         known.retain(|&id| matches!(graph[id], Node::Sum(_)) && !graph.varies(id));
-        let values = data.evaluate(graph, &known, &vec![0.0; whole.slopes.len()]);
+        let values = Nodes::new(graph, &known).at(&[], data).to_vec();
         let (graph, roots) =
             graph.rebuild(&[whole.root], |graph, old, node| match known.binary_search(&old) {
                 Ok(index) => graph.constant(values[index]),

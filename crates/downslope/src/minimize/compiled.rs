@@ -1,36 +1,13 @@
 //! A node of a graph, over its data, as an objective.
 
-use std::borrow::Cow;
-
-use super::program::Program;
 use downslope_formula::{Graph, Id};
 
 use super::batches::Batches;
+use super::nodes::{Data, Nodes};
 use crate::solve::Objective;
 
 /// Past this many nodes, differences of the gradient stand in for the Hessian's graph.
 const MOST_HESSIAN_NODES: usize = 3_000_000;
-
-/// The columns that a graph reads.
-#[derive(Clone, Default)]
-pub struct Data<'a> {
-    pub columns: Vec<Cow<'a, [f64]>>,
-    pub rows: usize,
-}
-
-impl Data<'_> {
-    pub fn borrowed(&self) -> Data<'_> {
-        Data {
-            columns: self.columns.iter().map(|column| Cow::Borrowed(&**column)).collect(),
-            rows: self.rows,
-        }
-    }
-
-    /// The values of a few nodes that are the same on every row.
-    pub fn evaluate(&self, graph: &Graph, nodes: &[Id], point: &[f64]) -> Vec<f64> {
-        Program::new(graph, nodes).run(point, &self.columns, self.rows).to_vec()
-    }
-}
 
 pub struct Compiled<'a> {
     pub graph: Graph,
@@ -43,9 +20,9 @@ pub struct Compiled<'a> {
     pub work: usize,
     /// The number of nodes in the value and the gradient.
     pub size: usize,
-    first: Program,
+    first: Nodes,
     /// The entries of the Hessian's lower triangle that can be other than zero. Built on first use.
-    second: Option<(Program, Vec<(usize, usize)>)>,
+    second: Option<(Nodes, Vec<(usize, usize)>)>,
 }
 
 impl<'a> Compiled<'a> {
@@ -63,16 +40,14 @@ impl<'a> Compiled<'a> {
         let zero = graph.constant(0.0);
         let outputs: Vec<Id> =
             [root].into_iter().chain(slopes.iter().map(|slope| slope.unwrap_or(zero))).collect();
-        let (first, size) = (Program::new(&graph, &outputs), graph.len());
-        let work = size + graph.ids().filter(|&id| graph.per_row(id)).count() * data.rows / 4;
+        let (first, size) = (Nodes::new(&graph, &outputs), graph.len());
+        let work = first.work(&data);
         Compiled { graph, root, data, slopes, batches: None, work, size, first, second: None }
     }
 
     pub fn into_owned(self) -> Compiled<'static> {
-        let columns =
-            self.data.columns.into_iter().map(|column| column.into_owned().into()).collect();
         let Compiled { graph, root, slopes, batches, work, size, first, second, .. } = self;
-        let data = Data { columns, rows: self.data.rows };
+        let data = self.data.into_owned();
         Compiled { graph, root, data, slopes, batches, work, size, first, second }
     }
 
@@ -83,10 +58,10 @@ impl<'a> Compiled<'a> {
     /// The value, then the gradient.
     #[inline]
     pub fn outputs(&mut self, point: &[f64]) -> &[f64] {
-        self.first.run(point, &self.data.columns, self.data.rows)
+        self.first.at(point, &self.data)
     }
 
-    fn second_derivatives(&mut self) -> (Program, Vec<(usize, usize)>) {
+    fn second_derivatives(&mut self) -> (Nodes, Vec<(usize, usize)>) {
         let (mut nodes, mut places) = (Vec::new(), Vec::new());
         for (i, slope) in self.slopes.iter().enumerate() {
             let row = slope.map(|slope| self.graph.sparse_gradient(slope)).unwrap_or_default();
@@ -95,7 +70,7 @@ impl<'a> Compiled<'a> {
                 places.push((i, j));
             }
         }
-        (Program::new(&self.graph, &nodes), places)
+        (Nodes::new(&self.graph, &nodes), places)
     }
 }
 
@@ -112,11 +87,9 @@ impl Objective for Compiled<'_> {
         if self.second.is_none() && n * self.size <= MOST_HESSIAN_NODES {
             self.second = Some(self.second_derivatives());
         }
-        let Some((program, places)) = &mut self.second else { return false };
+        let Some((nodes, places)) = &mut self.second else { return false };
         hessian.fill(0.0);
-        for (&entry, &(i, j)) in
-            program.run(point, &self.data.columns, self.data.rows).iter().zip(&*places)
-        {
+        for (&entry, &(i, j)) in nodes.at(point, &self.data).iter().zip(&*places) {
             (hessian[i * n + j], hessian[j * n + i]) = (entry, entry);
         }
         true

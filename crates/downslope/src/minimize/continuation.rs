@@ -3,17 +3,22 @@
 use fastrand::Rng;
 
 use super::compiled::Compiled;
+use super::nearby::{balanced_sizes, is_creased, measure, mix, own_sizes, rises_outwards, scatter};
+use super::nodes::Data;
 use super::run::{Ending, Task, descend_by};
 use super::soften::{Roughness, Scales};
-use super::start::nudged;
-use crate::solve::{Driver, Objective, Spot, Stop, Test, Tolerances};
+
+use crate::solve::{Bounds, Driver, Objective, Spot, Stop, Test, Tolerances};
 use crate::{Method, Options};
 
 /// Each stage is this many times less soft than the last.
 const HARDENING: f64 = 10.0;
 /// The last stage, and the softest one whose minimum vouches for a point.
 const HARDEST: f64 = 1e-14;
-const VOUCHING: f64 = 2e-6;
+const VOUCHING: f64 = 2e-5;
+
+/// How often to start a new path, when the last one led on to another kink.
+const ROUNDS: usize = 4;
 
 struct Softened<'a> {
     compiled: Compiled<'a>,
@@ -33,126 +38,136 @@ impl Objective for Softened<'_> {
     }
 }
 
-/// Goes on from a run that got stuck, if the graph has kinks or edges that could be the cause.
-pub fn round_off(compiled: &mut Compiled<'_>, stuck: Ending, task: &mut Task<'_>) -> Ending {
-    let Some(mut roughness) = Roughness::of(compiled) else { return stuck };
-    let centre = &stuck.spot.point;
-    let size =
-        |(x, start): (&f64, &f64)| Some(x.abs().max(0.1 * start.abs())).filter(|size| *size > 0.0);
-    let sizes: Vec<f64> =
-        centre.iter().zip(&task.start).map(|pair| size(pair).unwrap_or(1.0)).collect();
-    let (arguments, value) = measure(compiled, &mut roughness, &stuck.spot, &sizes, task);
-    let scales = Scales { arguments: &arguments, value, centre, sizes: &sizes };
-    let (graph, root) = roughness.softened(&scales, compiled.data.rows);
+/// The lowest point on a path of minima, or at its limit.
+struct Limit {
+    spot: Spot,
+    /// How much lower the true minimum may be.
+    slack: f64,
+    /// Whether the path went far enough, and slowed enough, to vouch for the point.
+    settled: bool,
+}
 
-    // Much softening may lead to another valley, and a higher one.
-    let mut soft = Softened {
-        compiled: Compiled::new(graph, root, compiled.data.borrowed(), compiled.free()),
-        inputs: [centre, &[0.0][..]].concat(),
-    };
-    let original = &mut Compiled::new(
-        compiled.graph.clone(),
-        compiled.root,
-        compiled.data.borrowed(),
-        compiled.free(),
-    );
-    for softest in [1e-2, 1e-5] {
-        let path = match follow(&mut soft, centre, softest, task) {
-            Ok(path) => path,
+/// Goes on from a run that got stuck, if the graph has kinks or edges that could be the cause.
+pub fn round_off(compiled: &mut Compiled<'_>, mut stuck: Ending, task: &mut Task<'_>) -> Ending {
+    let Some(mut roughness) = Roughness::of(compiled) else { return stuck };
+    let converged = |ending: &Ending| matches!(ending.stop, Stop::Converged(_));
+    if converged(&stuck) && !is_creased(compiled, &stuck.spot, task) {
+        return stuck;
+    }
+    let mut balanced = false;
+    for _ in 0..ROUNDS {
+        let sizes = if balanced {
+            balanced_sizes(compiled, &stuck.spot, task)
+        } else {
+            Some(own_sizes(&stuck.spot.point, &task.start))
+        };
+        let Some(sizes) = sizes else { break };
+        let limit = match find_limit(compiled, &mut roughness, &stuck, &sizes, task) {
+            Ok(Some(limit)) => limit,
+            Ok(None) if !balanced => {
+                balanced = true;
+                continue;
+            }
+            Ok(None) => break,
             Err(stop) => return Ending { stop, ..stuck },
         };
-        let [.., (_, before), (softness, last)] = &path[..] else { continue };
-        let limit: Vec<f64> = last
-            .iter()
-            .zip(before)
-            .map(|(x, before)| x + (x - before) / (HARDENING - 1.0))
-            .collect();
-        let [before, last, limit] =
-            [before, last, &limit].map(|point| Spot::at(point, original, &task.bounds));
-        let settled = *softness < VOUCHING
-            && (before.value - last.value).abs() < 1e-3 * value.max(stuck.spot.value - last.value);
-        let slack = 10.0 * (before.value - last.value).abs() + 1e-12 * last.value.abs();
-        if stuck.stop == Stop::Converged(Test::Precision)
-            && !(last.value < stuck.spot.value - slack)
-        {
-            break;
+        if task.driver.iterations == task.options.iterations.unwrap_or(usize::MAX) {
+            return Ending { stop: Stop::IterationLimit, ..stuck };
         }
-        if !(last.value <= stuck.spot.value + slack) {
-            continue;
-        }
-        let best = [&limit, &stuck.spot]
-            .into_iter()
-            .fold(&last, |best, spot| if spot.value < best.value { spot } else { best });
-        for (_, point) in &path {
-            let spot = Spot::at(point, original, &task.bounds);
-            task.driver.iterations += 1;
-            task.driver.record(&spot.point, spot.value, &spot.gradient);
-        }
-        task.driver.limit = task.options.iterations.unwrap_or(task.driver.iterations + 200);
-        let mut ending = task.descend(&mut *original, task.method, &best.point);
+        task.driver.iterations += 1;
+        task.driver.limit = task.options.iterations.unwrap_or(task.driver.iterations + 300);
+        let mut ending = task.descend(&mut *compiled, task.method, &limit.spot.point);
         let runs_off =
-            matches!(ending.stop, Stop::Unbounded { towards, .. } if towards.is_infinite());
-        if settled && !runs_off && ending.stop != Stop::Interrupted {
-            ending.stop = Stop::Converged(Test::Precision);
-            task.notes.push(
-                "The point lies on a kink or an edge, where the slope need not be zero.".into(),
-            );
+            |stop| matches!(stop, Stop::Unbounded { towards, .. } if towards.is_infinite());
+        if ending.stop == Stop::Interrupted || runs_off(ending.stop) {
+            return ending;
         }
-        return if settled || !matches!(stuck.stop, Stop::Unbounded { .. }) {
-            ending
-        } else {
-            stuck
-        };
+        if runs_off(stuck.stop) && !(limit.settled && rises_outwards(compiled, &ending.spot, task))
+        {
+            return Ending { stop: stuck.stop, ..ending };
+        }
+        let vouched = limit.settled && ending.spot.value >= limit.spot.value - limit.slack;
+        ending.stop = if vouched { Stop::Converged(Test::Precision) } else { Stop::Stalled };
+        balanced |= vouched;
+        stuck = ending;
+    }
+    if converged(&stuck) {
+        task.notes
+            .push("The point lies on a kink or an edge, where the slope need not be zero.".into());
     }
     stuck
 }
 
-/// How large the rough places' arguments are, and how much the value changes, around `centre`.
-fn measure(
-    compiled: &Compiled<'_>,
+/// Where the softened minima lead from `stuck`, if that is any better.
+fn find_limit(
+    compiled: &mut Compiled<'_>,
     roughness: &mut Roughness,
-    centre: &Spot,
+    stuck: &Ending,
     sizes: &[f64],
     task: &Task<'_>,
-) -> (Vec<f64>, f64) {
-    let mut random = Rng::with_seed(0);
-    let root = roughness.root;
-    let (graph, mut nodes) = roughness.magnitudes(compiled.data.rows);
-    nodes.push(root);
-    let mut program = super::program::Program::new(graph, &nodes);
-    let mut largest = vec![0.0f64; nodes.len()];
-    for share in [0.0, 0.3, 0.3, 0.3, 0.3, 0.03, 0.03, 1e-3, 1e-3, f64::NAN] {
-        let moved = |(x, size): (&f64, &f64)| x + share * size * (2.0 * random.f64() - 1.0);
-        let mut point: Vec<f64> = centre.point.iter().zip(sizes).map(moved).collect();
-        if share.is_nan() {
-            point
-                .iter_mut()
-                .zip(&centre.point)
-                .zip(&task.start)
-                .for_each(|((x, end), start)| *x = end + 0.1 * (start - end));
+) -> Result<Option<Limit>, Stop> {
+    let centre = &stuck.spot.point;
+
+    let (arguments, value) = measure(compiled, roughness, &stuck.spot, sizes, task);
+    let scales = Scales { arguments: &arguments, value, centre, sizes };
+    // Much softening may lead to another valley, and a higher one.
+    for softest in [1e-2, 1e-5] {
+        let (graph, root) = roughness.softened(&scales, compiled.data.rows);
+        let smooth = Compiled::new(
+            graph,
+            root,
+            Data::borrowing(&compiled.data.columns, compiled.data.rows),
+            compiled.free(),
+        );
+        let path = follow(
+            &mut Softened { compiled: smooth, inputs: [centre, &[0.0][..]].concat() },
+            &scales,
+            softest,
+            task,
+        )?;
+        let [.., (_, before), (softness, last)] = &path[..] else { continue };
+        let beyond = mix(last, before, -1.0 / (HARDENING - 1.0));
+        let [before, last, beyond] =
+            [before, last, &beyond].map(|point| Spot::at(point, compiled, &task.bounds));
+        let change = (before.value - last.value).abs();
+        let settled = *softness < VOUCHING
+            && change < (300.0 * softness).max(1e-4) * value.max(stuck.spot.value - last.value);
+        let slack = 10.0 * change + 1e-12 * (last.value.abs() + value);
+        let gain = stuck.spot.value - last.value;
+        if matches!(stuck.stop, Stop::Converged(_)) && !(gain > slack) {
+            break;
         }
-        task.bounds.project(&mut point);
-        let mut values = program.run(&point, &compiled.data.columns, compiled.data.rows).to_vec();
-        values[nodes.len() - 1] -= centre.value;
-        for (largest, value) in
-            largest.iter_mut().zip(values).filter(|(_, value)| value.is_finite())
-        {
-            *largest = largest.max(value.abs());
+        if gain >= -slack {
+            let mut gaps = centre.iter().zip(&last.point).zip(sizes);
+            let near = gaps.all(|((a, b), size)| (a - b).abs() <= 1e-4 * size);
+            let others = [Some(&beyond), near.then_some(&stuck.spot)].into_iter().flatten();
+            let spot = others
+                .fold(&last, |best, spot| if spot.value < best.value { spot } else { best })
+                .clone();
+            return Ok(Some(Limit { spot, slack, settled }));
         }
     }
-    largest.iter_mut().filter(|size| **size == 0.0).for_each(|size| *size = 1.0);
-    let value = largest.pop().unwrap_or(1.0);
-    (largest, value)
+    Ok(None)
+}
+
+fn lowest(
+    soft: &mut Softened<'_>,
+    points: impl IntoIterator<Item = Vec<f64>>,
+    bounds: &Bounds,
+) -> Option<Spot> {
+    let spots = points.into_iter().map(|point| Spot::at(&point, soft, bounds));
+    spots.filter(Spot::is_defined).min_by(|a, b| a.value.total_cmp(&b.value))
 }
 
 /// The minimum at each softness from `softest`, for as long as it can be found.
 fn follow(
     soft: &mut Softened<'_>,
-    stuck: &[f64],
+    scales: &Scales<'_>,
     softest: f64,
     task: &Task<'_>,
 ) -> Result<Vec<(f64, Vec<f64>)>, Stop> {
-    let (n, bounds) = (stuck.len(), &task.bounds);
+    let (stuck, n, bounds) = (scales.centre, scales.centre.len(), &task.bounds);
+    let mut random = Rng::with_seed(0);
     let (method, limit) = if n <= 300 { (Method::Newton, 500) } else { (Method::Lbfgs, 5000) };
     let options = Options { watcher: task.options.watcher, ..Options::default() };
     let mut driver = Driver::new(&options, 0, soft.compiled.work);
@@ -160,22 +175,21 @@ fn follow(
     let mut softness = softest;
     while softness > 0.5 * HARDEST {
         soft.inputs[n] = softness;
-        let mix = |from: &[f64], to: &[f64], share: f64| {
-            from.iter().zip(to).map(|(from, to)| from + share * (to - from)).collect()
+
+        // On a kink the minimum moves in proportion to the softness, and on an edge as its square.
+        let onward = match &path[..] {
+            [.., (_, before), (_, last)] => [0.0, 1.0 / HARDENING, HARDENING.powi(-2)]
+                .map(|share| mix(last, before, -share))
+                .to_vec(),
+            path => path.iter().map(|(_, last)| last.clone()).collect(),
         };
-        let guesses: [Vec<f64>; 2] = match &path[..] {
-            [] => [stuck.to_vec(), mix(stuck, &task.start, softness)],
-            [(_, last)] => [last.clone(), last.clone()],
-            [.., (_, before), (_, last)] => [last.clone(), mix(last, before, -1.0 / HARDENING)],
-        };
-        let spots = guesses.map(|guess| Spot::at(&guess, soft, bounds));
-        let defined = spots
-            .iter()
-            .filter(|spot| spot.is_defined())
-            .min_by(|a, b| a.value.total_cmp(&b.value));
-        let Some(start) = defined.cloned().or_else(|| nudged(soft, &spots[0], bounds)) else {
-            break;
-        };
+        let start = lowest(soft, onward, bounds).or_else(|| {
+            // A point right on an edge is a poor start, so others are tried around it.
+            let centre = path.last().map_or(stuck, |(_, last)| last);
+            let around = (0..8).map(|_| scatter(centre, scales.sizes, softness, &mut random));
+            lowest(soft, around.chain([stuck.to_vec(), mix(centre, &task.start, softness)]), bounds)
+        });
+        let Some(start) = start else { break };
         driver.limit = driver.iterations + limit;
         let ending = descend_by(
             method,

@@ -5,12 +5,13 @@ use std::sync::Arc;
 use downslope_formula::{Evaluator, Formula, Graph, Id, Op, Rewritten, Scope};
 
 use super::batches::Batches;
-use super::compiled::{Compiled, Data};
+use super::compiled::Compiled;
+use super::nodes::Data;
 use super::run::{Ending, Problem, Task};
 use super::{Minimum, continuation, plateau};
 use crate::error::refuse;
 use crate::report::text::{count, list, number};
-use crate::solve::{Objective, Spot, Stop, Test, Variable};
+use crate::solve::{Objective, Stop, Test, Variable};
 use crate::table::Rows;
 use crate::{Job, Options, Result, Table};
 
@@ -107,10 +108,7 @@ impl<'a> Landscape<'a> {
         variables: &'a [Variable],
         options: &'a Options<'a>,
     ) -> Result<Self> {
-        let data = Data {
-            columns: rows.columns.iter().map(|column| (&**column).into()).collect(),
-            rows: rows.len(),
-        };
+        let data = Data::borrowing(&rows.columns, rows.len());
         let mut compiled =
             Compiled::new(graph, root, data, variables.iter().map(|variable| !variable.fixed));
         match options.batch {
@@ -131,14 +129,6 @@ impl<'a> Landscape<'a> {
             Task::new(Arc::clone(&self.formula.variables), self.variables, self.options)?;
         task.maximize = maximize;
         Ok(task.run(&mut self))
-    }
-
-    fn is_steep(&mut self, spot: &Spot, task: &Task<'_>) -> bool {
-        let first = self.compiled.outputs(&task.start)[0];
-        let moves = spot.gradient.iter().zip(&spot.point).zip(&task.start);
-        let pull: f64 =
-            moves.map(|((slope, x), start)| slope.abs() * x.abs().max(start.abs())).sum();
-        pull > 1e-6 * (first - spot.value).abs().min(spot.value.abs() + 1e-3 * first.abs())
     }
 
     /// The first part of the formula that has a value but no slope, and on which row.
@@ -173,8 +163,8 @@ impl Problem for Landscape<'_> {
     }
 
     fn suits_newton(&self) -> bool {
-        let n = self.compiled.free().filter(|free| *free).count();
-        self.variables.len() <= 200 && (n <= 20 || n * self.compiled.work <= 500_000)
+        let n = self.variables.len();
+        n <= 200 && n * self.compiled.size <= 500_000
     }
 
     fn review(&mut self, mut ending: Ending, task: &mut Task<'_>) -> Ending {
@@ -183,11 +173,12 @@ impl Problem for Landscape<'_> {
         }
         let spent = task.options.iterations == Some(task.driver.iterations);
         match ending.stop {
-            Stop::Stalled | Stop::IterationLimit | Stop::Unbounded { .. } if !spent => {
-                continuation::round_off(&mut self.compiled, ending, task)
-            }
-            // Close to a cone's tip the curvature is so great that any slope passes for rounding.
-            Stop::Converged(Test::Precision) if self.is_steep(&ending.spot, task) => {
+            Stop::Converged(Test::Precision)
+            | Stop::Stalled
+            | Stop::IterationLimit
+            | Stop::Unbounded { .. }
+                if !spent =>
+            {
                 continuation::round_off(&mut self.compiled, ending, task)
             }
             _ => ending,

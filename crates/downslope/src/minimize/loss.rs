@@ -4,8 +4,9 @@ use std::sync::Arc;
 
 use downslope_formula::Node;
 
-use super::compiled::{Compiled, Data};
+use super::compiled::Compiled;
 use super::formula::read;
+use super::nodes::Data;
 use crate::error::refuse;
 use crate::report::text::{count, list};
 use crate::{Options, Result, Table};

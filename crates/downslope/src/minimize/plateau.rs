@@ -4,6 +4,7 @@ use downslope_formula::Op::*;
 use downslope_formula::{Id, Node};
 
 use super::compiled::Compiled;
+use super::nodes::Nodes;
 use super::run::{Ending, Task};
 use crate::solve::{Spot, Stop};
 
@@ -62,7 +63,8 @@ fn stranded(compiled: &mut Compiled<'_>, here: &Spot, task: &Task<'_>) -> Vec<us
         if graph.per_row(slope) { graph.insert(Node::Sum(slope)) } else { slope }
     };
     let slopes: Vec<Id> = fading.iter().map(steepness).collect();
-    let mut slopes = compiled.data.evaluate(graph, &slopes, &here.point).into_iter();
+    let mut slopes =
+        Nodes::new(graph, &slopes).at(&here.point, &compiled.data).to_vec().into_iter();
     fading.retain(|_| slopes.next() == Some(0.0));
     let beneath = graph.reachable(&fading);
     idle.retain(|&i| {

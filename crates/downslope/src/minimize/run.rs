@@ -5,8 +5,8 @@ use std::sync::Arc;
 use super::{Minimum, start};
 use crate::error::{Result, refuse};
 use crate::solve::{
-    Bounds, Descent, Driver, Lbfgs, Newton, Objective, Spot, Stop, Test, Tolerances, Variable,
-    descend,
+    Bounds, Descent, Driver, Lbfgs, Newton, Objective, Past, Spot, Stop, Test, Tolerances,
+    Variable, descend,
 };
 use crate::{Method, Options};
 
@@ -153,7 +153,17 @@ impl<'a> Task<'a> {
             self.driver.iterations += 1;
             ending = self.descend(problem.objective(), self.method, &near.point);
         }
+        let stuck =
+            matches!(ending.stop, Stop::Stalled | Stop::IterationLimit | Stop::Unbounded { .. });
+        if stuck && let Some(stop) = self.plunge(problem, &ending) {
+            return Ending { stop, ..ending };
+        }
         let ending = problem.review(ending, self);
+        if ending.stop == Stop::Stalled
+            && let Some(stop) = self.plunge(problem, &ending)
+        {
+            return Ending { stop, ..ending };
+        }
         let lost = match ending.stop {
             Stop::Unbounded { towards, .. } => towards.is_infinite(),
             stop => stop == Stop::Stalled || stop == Stop::IterationLimit,
@@ -168,12 +178,23 @@ impl<'a> Task<'a> {
         ending
     }
 
+    /// After a fall out of all proportion, no more is to be learnt by going on.
+    fn plunge(&self, problem: &mut impl Problem, ending: &Ending) -> Option<Stop> {
+        let past = Past::new(&Spot::at(&self.start, problem.objective(), &self.bounds));
+        match ending.stop {
+            Stop::Unbounded { .. } => past.has_plunged(ending.spot.value).then_some(ending.stop),
+            Stop::IterationLimit if self.options.iterations.is_some() => None,
+            _ => past.plunge(&ending.spot, &self.bounds),
+        }
+    }
+
     /// Newton's path may lead off along a valley that another path from the same start avoids.
     fn try_another_way(&mut self, problem: &mut impl Problem, first: Ending) -> Ending {
         let fresh = Driver::new(self.options, 2000, problem.work());
         let first_driver = std::mem::replace(&mut self.driver, fresh);
         let mut second = self.descend(problem.objective(), Method::Lbfgs, &self.start.clone());
-        if second.stop != Stop::Interrupted && second.spot.value <= first.spot.value {
+        let ended = matches!(second.stop, Stop::Interrupted | Stop::Unbounded { .. });
+        if !ended && second.spot.value <= first.spot.value {
             self.driver.limit += 3000;
             second = self.descend(problem.objective(), Method::Newton, &second.spot.point);
         }

@@ -175,10 +175,14 @@ impl Roughness {
             let Node::Apply(op, [a, b, _]) = graph[id] else { continue };
             let (whole_power, test) =
                 (graph.as_constant(b).is_some_and(|p| p.fract() == 0.0), graph[a]);
+            let undefined = graph.as_constant(b).is_some_and(f64::is_nan);
             let mut build = Builder(&mut graph);
             let (kind, argument) = match (op, test) {
                 (Abs | Relu, _) => (Kind::Kink, a),
                 (Min | Max, _) => (Kind::Kink, build.op(Sub, [a, b])),
+                (If, Node::Apply(Less, [left, right, _])) if undefined => {
+                    (Kind::Edge, build.op(Sub, [left, right]))
+                }
                 (If, Node::Apply(Less | LessEqual, [left, right, _])) => {
                     (Kind::Kink, build.op(Sub, [left, right]))
                 }

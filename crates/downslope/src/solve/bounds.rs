@@ -52,6 +52,11 @@ impl Bounds {
         x <= low || x >= high
     }
 
+    /// Whether `variable` may go to infinity on the side that the sign of `way` gives.
+    pub fn is_open(&self, variable: usize, way: f64) -> bool {
+        self.room(variable, 0.0, way.signum()).is_infinite()
+    }
+
     /// How many times `variable` can take `step` from `x` before it meets a bound.
     pub fn room(&self, variable: usize, x: f64, step: f64) -> f64 {
         let (low, high) = self.range(variable);

@@ -37,7 +37,10 @@ pub fn descend<D: Descent>(stepper: &mut D, bounds: &Bounds, driver: &mut Driver
                 (stretch > 32).then(|| look_ahead(stepper, bounds, &past)).flatten()
             }
             Stop::IterationLimit if stretch >= 4096 => {
-                return past.runaway(stepper.point(), bounds).unwrap_or(stop);
+                let point = stepper.point();
+                return past
+                    .runaway(point, bounds)
+                    .map_or(stop, |i| Stop::running_off(i, point[i]));
             }
             Stop::Converged(Test::Precision) | Stop::Stalled => {
                 Some(look_around(stepper, stop, bounds, &past))
@@ -78,10 +81,8 @@ fn look_ahead(stepper: &mut impl Descent, bounds: &Bounds, past: &Past) -> Optio
 
 fn look_around<D: Descent>(stepper: &mut D, stop: Stop, bounds: &Bounds, past: &Past) -> Finding {
     let few = past.start.len() <= SURVEYED;
-    let runaway = past.runaway(stepper.point(), bounds);
     let mut survey = Survey::new(stepper.parts(), bounds, past);
-    // A valley that curves on its way to infinity is followed until precision runs out.
-    let runaway = runaway.filter(|_| stop == Stop::Stalled || (few && survey.is_singular()));
+    let runaway = survey.adrift(stop == Stop::Stalled, few);
     match runaway
         .or(survey.pole())
         .map(Finding::End)

@@ -110,7 +110,7 @@ impl<'b, O: Objective> FirstOrder<'b, O> {
         if self.steps > 0 && self.value < -1e100 {
             let size = |&i: &usize| self.point[i].abs().to_bits();
             let variable = (0..self.point.len()).max_by_key(size).unwrap_or(0);
-            Stop::Unbounded { variable, towards: f64::INFINITY.copysign(self.point[variable]) }
+            Stop::running_off(variable, self.point[variable])
         } else if self.steps > 0 && self.value > self.ceiling {
             Stop::Diverged
         } else {

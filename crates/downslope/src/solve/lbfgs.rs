@@ -5,7 +5,7 @@ use std::ops::ControlFlow::{self, Break, Continue};
 use super::descent::Descent;
 use super::history::History;
 use super::line_search::{self, Outcome};
-use super::{Bounds, Objective, Spot, Stepper, Stop, Test, Tolerances};
+use super::{Bounds, Objective, Spot, Stepper, Stop, Test, Tolerances, metric};
 use crate::linalg::norm;
 
 /// A step this small beside every variable gains no useful digit.
@@ -28,6 +28,7 @@ pub struct Lbfgs<'b, O> {
     least_slope: f64,
     /// Counts the steps in a row that have brought nothing.
     idle: usize,
+    steps: usize,
     /// The value when the metric last changed.
     last_exhausted: f64,
     passed: Option<Test>,
@@ -55,6 +56,7 @@ impl<'b, O: Objective> Lbfgs<'b, O> {
             sizes: start.iter().map(|x| x.abs()).collect(),
             least_slope: slope,
             idle: 0,
+            steps: 0,
             last_exhausted: f64::INFINITY,
             passed: tolerances.passed(slope, f64::NAN, f64::NAN),
         }
@@ -88,10 +90,11 @@ impl<'b, O: Objective> Lbfgs<'b, O> {
             let mut variables = step.iter().zip(&to.point).zip(&self.sizes);
             variables.all(|((step, x), size)| step.abs() <= share * x.abs().max(floor * size))
         };
-        let crawls = fall < 1e-24 * (self.first_value - to.value) && within(1e-8, 1.0);
+        let trifling = fall < 1e-24 * (self.first_value - to.value);
+        let unseen = (trifling || fall <= from.resolution()) && slope > 0.9 * self.least_slope;
         if within(LEAST_STEP, 1e-3) {
             self.idle += 10;
-        } else if crawls || (fall <= from.resolution() && slope > 0.9 * self.least_slope) {
+        } else if unseen || (trifling && within(1e-8, 1.0)) {
             self.idle += 1;
         } else {
             (self.idle, self.least_slope) = (0, slope);
@@ -104,26 +107,24 @@ impl<'b, O: Objective> Lbfgs<'b, O> {
         std::mem::swap(&mut self.here, &mut self.trial);
     }
 
-    /// Variables of very different sizes hide each other's slopes. So when steps stop gaining,
-    /// the run goes on with each measured by its own size, and back again, while that helps.
+    /// Variables in very different units hide each other's slopes. So when steps stop gaining, or
+    /// take long, the run goes on with a unit for each.
     fn change_metric(&mut self) -> bool {
-        let value = self.here.value;
-        let before = std::mem::replace(&mut self.last_exhausted, value);
-        self.sizes.iter_mut().zip(&self.here.point).for_each(|(size, x)| *size = size.max(x.abs()));
-        let moving = self.sizes.iter().filter(|size| **size > 0.0);
-        let (least, most) =
-            moving.fold((f64::INFINITY, 0.0f64), |(a, b), &size| (a.min(size), b.max(size)));
-        let negligible = 1e-12 * value.abs() + 1e-24 * (self.first_value - value);
-        if !(before - value > negligible && most > 100.0 * least) {
+        let Lbfgs { objective, here, trial, .. } = self;
+        self.sizes.iter_mut().zip(&here.point).for_each(|(size, x)| *size = size.max(x.abs()));
+        let fall = self.first_value - here.value;
+        let gain = std::mem::replace(&mut self.last_exhausted, here.value) - here.value;
+        if !(gain > 1e-12 * here.value.abs() + 1e-30 * fall)
+            || here.gradient.iter().all(|&slope| slope == 0.0)
+        {
             return false;
         }
-        if self.history.metric.is_empty() {
-            self.history
-                .metric
-                .extend(self.sizes.iter().map(|size| (size.max(least) / most).powi(2)));
-        } else {
-            self.history.metric.clear();
+        let height = here.value.abs().min(fall).max(1e-12 * fall);
+        let metric = metric::estimate(objective, self.bounds, here, height, trial);
+        if metric.is_none() && self.history.metric.is_empty() {
+            return false;
         }
+        self.history.metric = metric.unwrap_or_default();
         self.forget();
         true
     }
@@ -145,6 +146,11 @@ impl<O: Objective> Stepper for Lbfgs<'_, O> {
         if let Some(test) = self.passed {
             return Break(Stop::Converged(test));
         }
+        self.steps += 1;
+        if self.steps >= 128 && self.steps.is_power_of_two() {
+            self.change_metric();
+            self.last_exhausted = f64::INFINITY;
+        }
         loop {
             if self.idle >= 20 && !self.change_metric() {
                 return Break(self.ending());
@@ -158,7 +164,7 @@ impl<O: Objective> Stepper for Lbfgs<'_, O> {
                 }
                 Outcome::Endless => return Break(Stop::falling(here, &trial.point)),
                 Outcome::Failed if self.history.is_empty() => self.idle = usize::MAX,
-                Outcome::Failed => self.forget(),
+                Outcome::Failed => self.history.clear(),
             }
         }
     }

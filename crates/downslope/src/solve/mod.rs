@@ -11,6 +11,7 @@ mod first_order;
 mod history;
 mod lbfgs;
 mod line_search;
+mod metric;
 mod newton;
 mod objective;
 mod past;
@@ -29,6 +30,7 @@ pub use first_order::FirstOrder;
 pub use lbfgs::Lbfgs;
 pub use newton::Newton;
 pub use objective::{Objective, ValueOnly, WithGradient};
+pub(crate) use past::Past;
 pub use spot::Spot;
 pub use trace::{Iterate, Trace};
 pub use variables::Variable;
@@ -89,6 +91,11 @@ pub enum Test {
 }
 
 impl Stop {
+    /// The ending for a variable that runs off on the side that the sign of `way` gives.
+    pub(crate) fn running_off(variable: usize, way: f64) -> Stop {
+        Stop::Unbounded { variable, towards: f64::INFINITY.copysign(way) }
+    }
+
     /// The ending for a value that falls without limit between two points.
     fn falling(from: &Spot, to: &[f64]) -> Stop {
         let way = |i: usize| from.point[i] - to[i];

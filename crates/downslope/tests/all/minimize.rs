@@ -149,6 +149,8 @@ fn endless_descent_names_its_variable() {
         ("exp(-x)", "x=0", ("x", INFINITY)),
         ("exp(-x)", "x=1000", ("x", INFINITY)),
         ("(y - 2)^2 + 1 + exp(x)", "x=0,y=0", ("x", -INFINITY)),
+        ("((x - 5)/(x - 3))^2", "x=0 in :2", ("x", -INFINITY)),
+        ("(x - 3)^2 - x^2 + y^2", "", ("x", INFINITY)),
         ("1 + 1/x", "x=1", ("x", INFINITY)),
         ("tanh(x)", "x=0", ("x", -INFINITY)),
         ("atan(x) + y^2", "", ("x", -INFINITY)),
@@ -176,6 +178,9 @@ fn endless_descent_names_its_variable() {
         ("x^3 - 3x*y^2", "x=0,y=0", ()),
         ("(x - y)^2 + (x + y)^3", "x=1,y=2", ()),
         ("x*y", "", ()),
+        ("(y + 3x)^2 + x", "", ()),
+        ("(y + 3x)^4 + x", "", ()),
+        ("abs(y + 3x) + x/2", "", ()),
     ];
     assert_all(&cases, |got, ()| got.status == Status::Unbounded);
 }
@@ -185,6 +190,7 @@ fn kinks_are_followed_to_their_corner() {
     assert_points(&[
         ("abs(x - 2) + 3abs(y + 1) + 1", "x=7.3,y=4.1", &[2.0, -1.0]),
         ("abs(x/1e9 - 2) + 3abs(1e9*y + 1)", "x=7e9,y=4e-9", &[2e9, -1e-9]),
+        ("abs(x/1e13 - 2) + abs(x/1e13 + 1e13*y)", "", &[2e13, -2e-13]),
         ("10abs(x - y) + abs(x + y - 2)", "x=5,y=5", &[1.0, 1.0]),
         ("abs(x^2 - 2)", "x=5", &[std::f64::consts::SQRT_2]),
         ("10abs(y - x^2) + (1 - x)^2", "x=-1.2,y=1", &[1.0, 1.0]),
@@ -210,6 +216,8 @@ fn edges_of_a_domain_are_kept_to() {
         ("sqrt(x) + (y - 2)^2", "x=0,y=0", &[0.0, 2.0]),
         ("sqrt(x - 1e6) + (y - 2)^2", "", &[1e6, 2.0]),
         ("x^1.5 + x + (y - 2)^2", "", &[0.0, 2.0]),
+        ("sqrt(x - 2)^2 + (y - x)^2", "", &[2.0, 2.0]),
+        ("sqrt(cos(abs(x - 5)))", "x=5.5", &[5.0 + std::f64::consts::FRAC_PI_2]),
         ("x - sqrt(x)", "x=0", &[0.25]),
         ("asin(x) + (y - x)^2", "", &[-1.0, -1.0]),
         (

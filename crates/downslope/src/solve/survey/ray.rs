@@ -114,11 +114,9 @@ impl Lookout<'_> {
             self.visit(direction, distance);
             return Stop::falling(self.here, &self.trial.point);
         }
-        let open = |&i: &usize| {
-            self.bounds.room(i, self.here.point[i], direction[i] * first).is_infinite()
-        };
+        let open = |&i: &usize| self.bounds.is_open(i, direction[i] * first);
         let speed = |&i: &usize| direction[i].abs().to_bits();
         let variable = (0..direction.len()).filter(open).max_by_key(speed).unwrap_or(0);
-        Stop::Unbounded { variable, towards: f64::INFINITY.copysign(direction[variable] * first) }
+        Stop::running_off(variable, direction[variable] * first)
     }
 }

@@ -3,7 +3,7 @@
 use super::ray::Lookout;
 use super::{Finding, Line, Survey};
 use crate::linalg::{add_scaled, cholesky, dot, eigen_spectrum};
-use crate::solve::curvature;
+use crate::solve::{Stop, curvature};
 
 /// A curvature this small, beside those along the axes, proves nothing.
 const DOUBTFUL: f64 = 1e-6;
@@ -28,8 +28,33 @@ impl Survey<'_> {
         (hessian, exact)
     }
 
+    /// A slope that fades, or a valley that curves on its way to infinity, is followed until
+    /// precision runs out. `few` says that a Hessian can be afforded.
+    pub fn adrift(&mut self, stalled: bool, few: bool) -> Option<Stop> {
+        let Lookout { here, bounds, .. } = self.lookout;
+        let variable = self.past.runaway(&here.point, bounds)?;
+        let far = self.past.far_out(&here.point, bounds);
+        let faded = far.filter(|&far| self.has_faded(far));
+        let variable = faded.unwrap_or(variable);
+        let steady = far != Some(variable) || self.past.has_plunged(here.value);
+        let adrift = stalled || faded.is_some() || (steady && few && self.is_singular());
+        adrift.then(|| Stop::running_off(variable, here.point[variable]))
+    }
+
+    /// Whether a variable that mattered further in no longer does.
+    fn has_faded(&mut self, variable: usize) -> bool {
+        let here = self.lookout.here;
+        let mut outwards = vec![0.0; here.point.len()];
+        outwards[variable] = here.point[variable];
+        let least = 1e-11 * (self.past.first_value - here.value);
+        let mut matters = |factor: f64| {
+            !((self.lookout.visit(&outwards, factor - 1.0).value - here.value).abs() <= least)
+        };
+        !matters(0.5) && !matters(1e3) && matters(1e-12)
+    }
+
     /// Whether the curvature in some direction is lost in rounding.
-    pub fn is_singular(&mut self) -> bool {
+    fn is_singular(&mut self) -> bool {
         let (mut hessian, exact) = self.hessian(true);
         let n = self.past.sizes.len();
         for entry in hessian.iter_mut().step_by(n + 1) {

@@ -1,0 +1,57 @@
+//! Chosen nodes of a graph, and the data to evaluate them on.
+
+use std::borrow::Cow;
+
+use downslope_formula::{Graph, Id};
+use downslope_kernel::{Program, Rows, Workspace};
+use smallvec::SmallVec;
+
+/// The columns that a graph reads.
+#[derive(Clone, Default)]
+pub struct Data<'a> {
+    pub columns: Vec<Cow<'a, [f64]>>,
+    pub rows: usize,
+}
+
+impl<'a> Data<'a> {
+    pub fn borrowing(columns: &'a [Cow<'_, [f64]>], rows: usize) -> Self {
+        Data { columns: columns.iter().map(|column| Cow::Borrowed(&**column)).collect(), rows }
+    }
+
+    pub fn into_owned(self) -> Data<'static> {
+        let columns = self.columns.into_iter().map(|column| column.into_owned().into()).collect();
+        Data { columns, rows: self.rows }
+    }
+}
+
+/// Nodes that have one value for all rows, ready to evaluate.
+pub struct Nodes {
+    program: Program,
+    workspace: Workspace,
+    values: Vec<f64>,
+}
+
+impl Nodes {
+    pub fn new(graph: &Graph, nodes: &[Id]) -> Self {
+        let program = Program::new(graph, nodes);
+        Nodes { workspace: program.workspace(), program, values: vec![0.0; nodes.len()] }
+    }
+
+    /// The rough number of operations in one evaluation.
+    pub fn work(&self, data: &Data<'_>) -> usize {
+        1 + self.program.work(data.rows)
+    }
+
+    #[inline]
+    pub fn at(&mut self, point: &[f64], data: &Data<'_>) -> &[f64] {
+        let Nodes { program, workspace, values } = self;
+        if data.columns.is_empty() {
+            program.evaluate(workspace, point, Rows::new(&[], data.rows), values);
+        } else {
+            let columns: SmallVec<[&[f64]; 16]> =
+                data.columns.iter().map(|column| &**column).collect();
+            program.evaluate(workspace, point, Rows::new(&columns, data.rows), values);
+        }
+        values
+    }
+}

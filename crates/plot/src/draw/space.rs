@@ -1,0 +1,231 @@
+//! A surface in perspective-free space, and marks that it may hide.
+//!
+//! Places are in the unit cube that the three axes span. Marks are drawn over the surface, and
+//! faded where it stands between them and the eye, so that the surface is drawn only once.
+
+use super::flat::ticks_across;
+use super::geometry::{between, clip, distance, inside, outlines, simplify, trim};
+use super::marks::paint;
+use super::scene::{Item, Theme, mix, width};
+use super::{LABEL, Rect, TICK};
+use crate::figure::{Angle, Colour, Field, Mark, Panel, Point, Shape};
+
+type Place = [f64; 3];
+
+/// The cube is drawn this high for its width.
+const HEIGHT: f64 = 0.72;
+/// The cells along each side of the mesh.
+const CELLS: usize = 40;
+
+pub struct Space<'a> {
+    panel: &'a Panel,
+    field: &'a Field,
+    /// Pixels to the right and down for a unit along each axis.
+    right: Place,
+    down: Place,
+    /// Towards the eye.
+    eye: Place,
+    centre: Point,
+}
+
+fn dot(a: Place, b: Place) -> f64 {
+    a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+}
+
+impl<'a> Space<'a> {
+    pub fn new(panel: &'a Panel, rect: Rect) -> Option<Self> {
+        let (field, Angle { azimuth, elevation }) = (panel.field.as_ref()?, panel.angle?);
+        let (sin, cos) = azimuth.to_radians().sin_cos();
+        let (rise, run) = elevation.clamp(1.0, 89.0).to_radians().sin_cos();
+        // The size does not depend on the azimuth, so that a turning surface does not pulse.
+        let diagonal = std::f64::consts::SQRT_2;
+        let size = (rect.width / diagonal).min(rect.height / (diagonal * rise + HEIGHT * run));
+        Some(Space {
+            panel,
+            field,
+            right: [cos, sin, 0.0].map(|k| k * size),
+            down: [sin * rise, -cos * rise, -HEIGHT * run].map(|k| k * size),
+            eye: [sin * run, -cos * run, rise / HEIGHT],
+            centre: rect.pixel([0.5, 0.5]),
+        })
+    }
+
+    pub fn place(&self, [x, y]: Point, z: f64) -> Place {
+        [self.panel.x.shares()(x), self.panel.y.shares()(y), self.field.z.shares()(z)]
+    }
+
+    pub fn pixel(&self, place: Place) -> Point {
+        let offset = place.map(|share| share - 0.5);
+        [self.centre[0] + dot(offset, self.right), self.centre[1] + dot(offset, self.down)]
+    }
+
+    fn pixels(&self, line: &[Place]) -> Vec<Point> {
+        line.iter().map(|&place| self.pixel(place)).collect()
+    }
+
+    /// The height of the surface in the cube.
+    fn ground(&self, x: f64, y: f64) -> f64 {
+        let Field { side, heights, z, .. } = self.field;
+        let [x, y] = [x, y].map(|share| share * (side - 1) as f64);
+        let [i, j] = [x, y].map(|at| (at as usize).min(side - 2));
+        let pair = |i: usize| [heights[j * side + i], heights[(j + 1) * side + i]];
+        let [near, far] = between(pair(i), pair(i + 1), x - i as f64);
+        z.shares()(near + (far - near) * (y - j as f64))
+    }
+
+    /// The places on the line of sight from `place` to the side or top of the cube.
+    fn sight(&self, place: Place) -> impl Iterator<Item = Place> {
+        let ray = (2..).map(move |k| [0, 1, 2].map(|a| place[a] + self.eye[a] * k as f64 / 96.0));
+        ray.take_while(inside)
+    }
+
+    /// Negative where the surface hides `place`.
+    fn clearance(&self, place: Place) -> f64 {
+        let gaps = self.sight(place).map(|[x, y, z]| z - self.ground(x, y));
+        // A line of sight that stays beneath the surface leaves by the open side.
+        let [low, high] = gaps.fold([1.0, -1.0], |[a, b]: Point, gap| [a.min(gap), b.max(gap)]);
+        let own = place[2] - self.ground(place[0], place[1]);
+        (low.min(own) + 0.006).max(-high.max(own) - 0.006)
+    }
+
+    /// The nearest point of the surface that is drawn at `pixel`, as shares of `x` and `y`.
+    pub fn pick(&self, pixel: Point) -> Option<Point> {
+        let shares = |k: usize| [k % self.field.side, k / self.field.side];
+        let nodes = (0..self.field.heights.len()).map(|k| {
+            let [x, y] = shares(k).map(|at| at as f64 / (self.field.side - 1) as f64);
+            [x, y, self.ground(x, y)]
+        });
+        let miss = |place: &Place| distance(self.pixel(*place), pixel);
+        let near = nodes.filter(|place| inside(place) && miss(place) < 8.0);
+        let cost = |place: &Place| miss(place) - 40.0 * dot(*place, self.eye);
+        near.min_by(|a, b| cost(a).total_cmp(&cost(b))).map(|[x, y, _]| [x, y])
+    }
+
+    pub fn backdrop(&self, theme: Theme, items: &mut Vec<Item>) {
+        self.axes(theme, items);
+        let order = |k: usize, axis: usize| if self.eye[axis] > 0.0 { k } else { CELLS - 1 - k };
+        let levels: Vec<f64> =
+            self.field.levels.iter().copied().map(self.field.z.shares()).collect();
+        for (i, j) in (0..CELLS * CELLS).map(|k| (order(k % CELLS, 0), order(k / CELLS, 1))) {
+            let corners = [(i, j), (i + 1, j), (i + 1, j + 1), (i, j + 1)].map(|(i, j)| {
+                let [x, y] = [i, j].map(|k| k as f64 / CELLS as f64);
+                [x, y, self.ground(x, y)]
+            });
+            let [a, b, c, d] = corners.map(|corner| corner[2]);
+            let cell = trim(&trim(&corners, |place| place[2]), |place| 1.0 - place[2]);
+            // A cell that runs from floor to ceiling straddles a pole.
+            let pole = a.min(b).min(c).min(d) < 0.0 && a.max(b).max(c).max(d) > 1.0;
+            if cell.is_empty() || pole || !(a + b + c + d).is_finite() {
+                continue;
+            }
+            let [dx, dy] = [b + c - a - d, c + d - a - b].map(|d| d * HEIGHT * CELLS as f64 / 2.0);
+            let light = (0.45 * dx + 0.35 * dy + 0.82) / (dx * dx + dy * dy + 1.0).sqrt();
+            let ground = theme.ground(rank(&levels, (a + b + c + d) / 4.0));
+            let colour = mix(ground, [16, 34, 58], 0.2 * (1.0 - light));
+            let edge = mix(colour, theme.rgb(Colour::Ink), 0.16);
+            items.push(Item::fill(self.pixels(&cell), colour, Some(edge)));
+        }
+    }
+
+    /// The floor and the two far walls, with ticks along the near edges and the left one.
+    fn axes(&self, theme: Theme, items: &mut Vec<Item>) {
+        let near = [0, 1].map(|axis| f64::from(self.eye[axis] > 0.0));
+        let (far, left) = (near.map(|k| 1.0 - k), [0, 1].map(|a| f64::from(self.right[a] < 0.0)));
+        let (mut grid, mut edges) = (Vec::new(), Vec::new());
+        for (a, axis) in [&self.panel.x, &self.panel.y, &self.field.z].into_iter().enumerate() {
+            let on = |mut place: Place, share: f64| {
+                place[a] = share;
+                self.pixel(place)
+            };
+            let (edge, walls) = match a {
+                2 => ([left[0], left[1], 0.0], [[near[0], far[1], 0.0], [far[0], near[1], 0.0]]),
+                _ => ([near[0], near[1], 0.0], [[near[0], near[1], 0.0], [far[0], far[1], 1.0]]),
+            };
+            let rule = |at| vec![on(walls[0], at), on([far[0], far[1], 0.0], at), on(walls[1], at)];
+            let (middle, inner) = (on(edge, 0.5), on([far[0], far[1], 0.0], 0.5));
+            let outward =
+                [0, 1].map(|k| (middle[k] - inner[k]) / distance(middle, inner).max(1e-9));
+            let outward = if a == 2 { [-1.0, 0.0] } else { outward };
+            let out = |from: Point, by: f64| [0, 1].map(|k| from[k] + outward[k] * by);
+            let anchor = (0.5 - outward[0]).clamp(0.0, 1.0).mul_add(2.0, 0.0).round() / 2.0;
+            let length = distance(on(edge, 0.0), on(edge, 1.0));
+            let room = |text: &str| if a == 2 { 28.0 } else { width(text, TICK).min(40.0) + 18.0 };
+            let mut reach: f64 = 0.0;
+            grid.extend([rule(0.0), rule(1.0)]);
+            edges.push(vec![on(edge, 0.0), on(edge, 1.0)]);
+            for (share, text) in ticks_across(axis, length, room) {
+                let at = on(edge, share);
+                grid.push(rule(share));
+                edges.push(vec![at, out(at, 4.0)]);
+                reach = reach.max(width(&text, TICK) * outward[0].abs());
+                // The corners are shared with another axis, whose text would collide.
+                if (0.04..0.96).contains(&share) || (a == 2 && share > 0.5) {
+                    let at = out(at, 7.0 + 7.0 * outward[1].abs());
+                    items.push(Item::Text(theme.text(&text, at, anchor, TICK - 1.0, 200.0)));
+                }
+            }
+            let at = out(middle, reach + 18.0 + 18.0 * outward[1].abs());
+            let mut label = theme.text(&axis.label, at, 0.5, LABEL, length.max(60.0));
+            (label.upright, label.anchor) = (a == 2, if a == 2 { 0.5 } else { anchor });
+            items.push(Item::Text(label));
+        }
+        items.push(Item::stroke(grid, theme.grid(), 1.0));
+        items.push(Item::stroke(edges, theme.rgb(Colour::Grey), 1.0));
+    }
+
+    pub fn mark(&self, mark: &Mark, theme: Theme, items: &mut Vec<Item>) {
+        let places = mark.points.iter().zip(&mark.heights).map(|(&point, &z)| self.place(point, z));
+        let places: Vec<Place> = places.collect();
+        let (mut seen, mut hidden) = (Vec::new(), Vec::new());
+        match (mark.shape, &places[..]) {
+            (Shape::Plane, &[a, b, c, d]) => return self.plane(mark, [a, b, c, d], theme, items),
+            (Shape::Marker(_) | Shape::Dots, _) => {}
+            (Shape::Arrow, _) => seen.extend(clip(&places).iter().map(|line| self.pixels(line))),
+            _ => clip(&places).iter().for_each(|line| self.split(line, &mut seen, &mut hidden)),
+        }
+        let colour = theme.rgb(mark.colour);
+        items.push(Item::Stroke { lines: hidden, colour, width: 1.2, opacity: 0.45, dashed: true });
+        let shown = |place: &&Place| {
+            inside(place) && (mark.shape != Shape::Trail || self.clearance(**place) >= 0.0)
+        };
+        let points = places.iter().filter(shown).map(|&place| self.pixel(place)).collect();
+        paint(mark, seen, points, theme, items);
+    }
+
+    /// Sorts a line into the stretches that are seen and those that are hidden.
+    fn split(&self, line: &[Place], seen: &mut Vec<Vec<Point>>, hidden: &mut Vec<Vec<Point>>) {
+        let pieces = line.array_windows().flat_map(|&[a, b]| {
+            let count = (distance(self.pixel(a), self.pixel(b)) / 4.0).ceil().max(1.0);
+            (0..count as usize).map(move |k| [k, k + 1].map(|k| between(a, b, k as f64 / count)))
+        });
+        let pieces: Vec<_> = pieces.map(|piece| (self.clearance(piece[1]) >= 0.0, piece)).collect();
+        for run in pieces.chunk_by(|a, b| a.0 == b.0) {
+            let places = [run[0].1[0]].into_iter().chain(run.iter().map(|piece| piece.1[1]));
+            let line = simplify(&self.pixels(&places.collect::<Vec<_>>()));
+            if run[0].0 { seen.push(line) } else { hidden.push(line) }
+        }
+    }
+
+    fn plane(&self, mark: &Mark, corners: [Place; 4], theme: Theme, items: &mut Vec<Item>) {
+        const SIDE: usize = 33;
+        let [a, b, c, d] = corners;
+        let at = |[u, v]: Point| between(between(a, b, u), between(d, c, u), v);
+        let nodes =
+            (0..SIDE * SIDE).map(|k| [k % SIDE, k / SIDE].map(|k| k as f64 / (SIDE - 1) as f64));
+        let clearances: Vec<f64> = nodes.map(|node| self.clearance(at(node))).collect();
+        let pixels = |line: Vec<Point>| line.into_iter().map(|node| self.pixel(at(node))).collect();
+        let seen = outlines(&clearances, SIDE, 0.0).into_iter().map(pixels).collect();
+        let (colour, rim) = (theme.rgb(mark.colour), vec![self.pixels(&[a, b, c, d, a])]);
+        items.push(Item::Fill { outlines: rim.clone(), colour, opacity: 0.2, edge: None });
+        items.push(Item::Fill { outlines: seen, colour, opacity: 0.3, edge: None });
+        items.push(Item::stroke(rim, colour, 1.2));
+    }
+}
+
+/// Where `height` comes among the contours, smoothly from 0 to 1.
+fn rank(levels: &[f64], height: f64) -> f64 {
+    let band = levels.partition_point(|&level| level <= height);
+    let low = band.checked_sub(1).map_or(0.0, |below| levels[below]);
+    let within = (height - low) / (levels.get(band).unwrap_or(&1.0) - low);
+    (band as f64 + within.clamp(0.0, 1.0)) / (levels.len() + 1) as f64
+}

@@ -1,0 +1,15 @@
+//! Draws downslope's reports.
+//!
+//! A report becomes a [`Figure`], which is plain data in the user's own units. A [`Drawing`] lays
+//! that out in pixels, and writes it as SVG, PNG, GIF or a web page.
+
+mod axis;
+mod draw;
+mod figure;
+mod output;
+
+pub use axis::{Axis, Scale};
+pub use draw::scene::Theme;
+pub use draw::{Drawing, Rect};
+pub use figure::{Angle, Colour, Field, Figure, Frame, GAP, Mark, Panel, Point, Shape, Symbol};
+pub use output::{PlotFile, Terminal};

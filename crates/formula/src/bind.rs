@@ -9,7 +9,8 @@ use crate::expand::{Symbol, Unbound, expand};
 use crate::formula::Formula;
 use crate::graph::{Id, Node};
 use crate::ops::{Op, Slope};
-use crate::syntax::{closest, is_plain_name, one_typo_apart};
+use crate::print::spelled;
+use crate::syntax::{closest, one_typo_apart};
 
 /// What surrounds a formula.
 #[derive(Clone, Copy, Default)]
@@ -122,11 +123,6 @@ pub(crate) fn slope(text: &str, names: [&str; 4]) -> Slope {
         _ => graph.insert(node),
     });
     Slope { graph, root: roots[0] }
-}
-
-fn spelled(column: &str) -> String {
-    let by_position = column.strip_prefix('$').is_some_and(|rest| rest.parse::<usize>().is_ok());
-    if is_plain_name(column) || by_position { column.into() } else { format!("`{column}`") }
 }
 
 fn listed(scope: &Scope) -> String {

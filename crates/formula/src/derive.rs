@@ -5,7 +5,10 @@
 
 use std::collections::BTreeMap;
 
+use rustc_hash::FxHashMap;
+
 use crate::graph::{Graph, Id, Node};
+use crate::limits;
 use crate::ops::Op;
 
 /// The slope of the root with respect to a node, as `shared * rest`. Under a sum over rows,
@@ -37,6 +40,56 @@ impl Graph {
             _ => None,
         };
         leaves.into_iter().filter_map(variable).collect()
+    }
+
+    /// The derivatives of `root` with respect to one variable, of orders 0 to `order`, or `None`
+    /// if they take more than [`limits::OPERATIONS`]. `root` must not sum over rows.
+    ///
+    /// Repeating [`Graph::gradient`] would grow exponentially. Here Leibniz's rule is applied to
+    /// `y' = slope * operand'`, in which the slope is one more node with derivatives of its own.
+    pub fn derivatives(&mut self, root: Id, variable: usize, order: usize) -> Option<Vec<Id>> {
+        let [zero, one] = [0.0, 1.0].map(|value| self.constant(value));
+        let mut known = FxHashMap::<(Id, usize), Id>::default();
+        let mut slopes = FxHashMap::<(Id, usize), Id>::default();
+        let mut pending: Vec<(Id, usize)> = (1..=order).map(|k| (root, k)).collect();
+        let mut work = 0;
+        while let Some(&(id, k)) = pending.last() {
+            let (node, waiting) = (self[id], pending.len());
+            let mut total = if k == 1 && node == Node::Variable(variable as u32) { one } else { zero };
+            let is_new = !known.contains_key(&(id, k));
+            let mut derivative = |graph: &Graph, id: Id, k: usize| match known.get(&(id, k)) {
+                _ if k == 0 => Some(id),
+                _ if !graph.varies(id) => Some(zero),
+                None => {
+                    pending.push((id, k));
+                    None
+                }
+                found => found.copied(),
+            };
+            for (place, &operand) in node.operands().iter().enumerate().filter(|_| is_new) {
+                let mut binomial = 1.0;
+                for j in 0..k {
+                    if let Some(inner) = derivative(self, operand, k - j).filter(|&d| d != zero) {
+                        let slope = *slopes.entry((id, place)).or_insert_with(|| self.local_slope(id, place));
+                        if let Some(outer) = derivative(self, slope, j) {
+                            let (count, product) = (self.constant(binomial), self.apply(Op::Chain, &[outer, inner]));
+                            let term = self.apply(Op::Chain, &[count, product]);
+                            total = self.apply(Op::Add, &[total, term]);
+                        }
+                    }
+                    binomial = binomial * (k - 1 - j) as f64 / (j + 1) as f64;
+                }
+                work += k;
+            }
+            if work > limits::OPERATIONS {
+                return None;
+            }
+            if pending.len() == waiting {
+                known.entry((id, k)).or_insert(total);
+                pending.pop();
+            }
+        }
+        Some([root].into_iter().chain((1..=order).map(|k| known[&(root, k)])).collect())
     }
 
     /// The slope of an operation's node with respect to one of its operands, from the table.

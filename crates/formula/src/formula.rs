@@ -54,7 +54,7 @@ impl Formula {
         self.rounded.contains(&id)
     }
 
-    fn roots(&self) -> Vec<Id> {
+    pub(crate) fn roots(&self) -> Vec<Id> {
         self.response.into_iter().chain([self.body]).collect()
     }
 

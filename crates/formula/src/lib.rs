@@ -3,7 +3,9 @@
 //! Text is [parsed](Formula::parse) and expanded, then [bound](Unbound::bind) to a table's
 //! columns. The [`Formula`] that results keeps the graph as written, for messages and proofs.
 //! [`Formula::rewritten`] gives the graph to compute with, and [`Graph::gradient`] its slopes.
+//! [`Algebra`] derives and prints formulas for people to read.
 
+mod algebra;
 mod bind;
 mod derive;
 mod error;
@@ -13,10 +15,12 @@ mod formula;
 mod graph;
 pub mod limits;
 mod ops;
+pub mod print;
 mod rewrite;
 mod special;
 pub mod syntax;
 
+pub use algebra::{Algebra, Term, TooLarge};
 pub use bind::Scope;
 pub use error::{Error, Span};
 pub use evaluate::Evaluator;

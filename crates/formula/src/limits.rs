@@ -11,3 +11,9 @@ pub const EXPANDED_NESTING: usize = 1000;
 
 /// Operations and names, counted after expanding defined functions and indexed sums.
 pub const OPERATIONS: usize = 2_000_000;
+
+/// The order of a derivative.
+pub const ORDER: usize = 100;
+
+/// Terms and factors handled in writing derivatives out, beyond 50 for each operation.
+pub const ALGEBRA: usize = 3_000_000;

@@ -2,7 +2,8 @@
 //!
 //! Slopes are written in the formula language itself. Their operands are `a`, `b` and `c`, and
 //! `y` is the operation's own result. Each is chosen to keep its tails: the slope of `tanh` is
-//! not `1 - y^2`, which rounds to zero too soon.
+//! not `1 - y^2`, which rounds to zero too soon. Where that reads badly, the form after `or` is
+//! the one that is printed.
 
 use std::sync::OnceLock;
 
@@ -10,7 +11,7 @@ use crate::graph::{Graph, Id};
 use crate::special::{chain, max, min, polygamma, power, sigmoid, sign, softplus, tamed};
 
 macro_rules! ops {
-    ($($(#[$doc:meta])* $op:ident $name:literal |$($arg:ident),+| $value:expr, [$($slope:literal),+];)+) => {
+    ($($(#[$doc:meta])* $op:ident $name:literal |$($arg:ident),+| $value:expr, [$($slope:literal),+] $(or $book:expr)?;)+) => {
         /// An operation on one, two or three numbers.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
         pub enum Op { $($(#[$doc])* $op),+ }
@@ -27,6 +28,10 @@ macro_rules! ops {
             #[inline]
             pub fn slope_texts(self) -> &'static [&'static str] {
                 match self { $(Op::$op => &[$($slope),+]),+ }
+            }
+
+            fn textbook_texts(self) -> &'static [&'static str] {
+                match self { $(Op::$op => { [$(&$book[..],)? self.slope_texts()][0] }),+ }
             }
 
             /// The value. Operands that the operation does not take are ignored.
@@ -65,17 +70,18 @@ ops! {
     Cbrt "cbrt" |a| a.cbrt(), ["1/(3y^2)"];
     Sin "sin" |a| a.sin(), ["cos(a)"];
     Cos "cos" |a| a.cos(), ["-sin(a)"];
-    Tan "tan" |a| a.tan(), ["1 + y^2"];
-    Asin "asin" |a| a.asin(), ["1/sqrt((1 - a)*(1 + a))"];
-    Acos "acos" |a| a.acos(), ["-1/sqrt((1 - a)*(1 + a))"];
+    Tan "tan" |a| a.tan(), ["1 + y^2"] or ["1/cos(a)^2"];
+    Asin "asin" |a| a.asin(), ["1/sqrt((1 - a)*(1 + a))"] or ["1/sqrt(1 - a^2)"];
+    Acos "acos" |a| a.acos(), ["-1/sqrt((1 - a)*(1 + a))"] or ["-1/sqrt(1 - a^2)"];
     Atan "atan" |a| a.atan(), ["1/(1 + a^2)"];
-    Atan2 "atan2" |a, b| a.atan2(b), ["b/hypot(a, b)/hypot(a, b)", "-a/hypot(a, b)/hypot(a, b)"];
+    Atan2 "atan2" |a, b| a.atan2(b), ["b/hypot(a, b)/hypot(a, b)", "-a/hypot(a, b)/hypot(a, b)"]
+        or ["b/(b^2 + a^2)", "-a/(b^2 + a^2)"];
     Sinh "sinh" |a| a.sinh(), ["cosh(a)"];
     Cosh "cosh" |a| a.cosh(), ["sinh(a)"];
     Tanh "tanh" |a| a.tanh(), ["(1/cosh(a))^2"];
-    Asinh "asinh" |a| pxfm::f_asinh(a), ["1/hypot(a, 1)"];
-    Acosh "acosh" |a| pxfm::f_acosh(a), ["1/(sqrt(a - 1)*sqrt(a + 1))"];
-    Atanh "atanh" |a| pxfm::f_atanh(a), ["1/((1 - a)*(1 + a))"];
+    Asinh "asinh" |a| pxfm::f_asinh(a), ["1/hypot(a, 1)"] or ["1/sqrt(a^2 + 1)"];
+    Acosh "acosh" |a| pxfm::f_acosh(a), ["1/(sqrt(a - 1)*sqrt(a + 1))"] or ["1/sqrt(a^2 - 1)"];
+    Atanh "atanh" |a| pxfm::f_atanh(a), ["1/((1 - a)*(1 + a))"] or ["1/(1 - a^2)"];
     Erf "erf" |a| pxfm::f_erf(a), ["2/sqrt(pi)*exp(-a^2)"];
     Erfc "erfc" |a| pxfm::f_erfc(a), ["-2/sqrt(pi)*exp(-a^2)"];
     Gamma "gamma" |a| pxfm::f_tgamma(a), ["y*digamma(a)"];
@@ -89,7 +95,7 @@ ops! {
     Max "max" |a, b| max(a, b), ["if(a > b, 1, 0)", "if(a > b, 0, 1)"];
     Hypot "hypot" |a, b| a.hypot(b), ["a*(1/y)", "b*(1/y)"];
     Relu "relu" |a| max(a, 0.0), ["if(a > 0, 1, 0)"];
-    Sigmoid "sigmoid" |a| sigmoid(a), ["y*sigmoid(-a)"];
+    Sigmoid "sigmoid" |a| sigmoid(a), ["y*sigmoid(-a)"] or ["y*(1 - y)"];
     Softplus "softplus" |a| softplus(a), ["sigmoid(a)"];
 }
 
@@ -124,9 +130,19 @@ impl Op {
 
     /// The slope with respect to one operand, parsed on first use.
     pub fn slope(self, operand: usize) -> &'static Slope {
-        static SLOPES: [[OnceLock<Slope>; 3]; Op::ALL.len()] =
-            [const { [const { OnceLock::new() }; 3] }; Op::ALL.len()];
-        let parse = || crate::bind::slope(self.slope_texts()[operand], ["a", "b", "c", "y"]);
-        SLOPES[self as usize][operand].get_or_init(parse)
+        static SLOPES: Parsed = [const { [const { OnceLock::new() }; 3] }; _];
+        SLOPES[self as usize][operand].get_or_init(|| slope(self.slope_texts()[operand]))
     }
+
+    /// The same slope, as a textbook writes it.
+    pub fn textbook_slope(self, operand: usize) -> &'static Slope {
+        static SLOPES: Parsed = [const { [const { OnceLock::new() }; 3] }; _];
+        SLOPES[self as usize][operand].get_or_init(|| slope(self.textbook_texts()[operand]))
+    }
+}
+
+type Parsed = [[OnceLock<Slope>; 3]; Op::ALL.len()];
+
+fn slope(text: &str) -> Slope {
+    crate::bind::slope(text, ["a", "b", "c", "y"])
 }

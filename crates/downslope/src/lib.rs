@@ -1,13 +1,16 @@
 //! Differentiate, minimise and fit a typed formula, on machine code made for it.
 
+pub mod diff;
 mod error;
 mod job;
 pub mod linalg;
 mod minimize;
 pub mod report;
 pub mod solve;
+mod source;
 pub mod table;
 
+pub use diff::{Derivative, Diff, diff, differentiate};
 pub use error::{Error, Result};
 pub use job::{Job, Method, Options, Progress, Watcher};
 pub use minimize::{
@@ -15,4 +18,5 @@ pub use minimize::{
     minimize_with_gradient, objective,
 };
 pub use report::{Named, Report, Status};
+pub use source::read_formula;
 pub use table::Table;

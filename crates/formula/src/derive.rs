@@ -43,7 +43,7 @@ impl Graph {
     }
 
     /// The derivatives of `root` with respect to one variable, of orders 0 to `order`, or `None`
-    /// if they take more than [`limits::OPERATIONS`]. `root` must not sum over rows.
+    /// if they take more than [`limits::HIGHER_ORDER`]. `root` must not sum over rows.
     ///
     /// Repeating [`Graph::gradient`] would grow exponentially. Here Leibniz's rule is applied to
     /// `y' = slope * operand'`, in which the slope is one more node with derivatives of its own.
@@ -52,10 +52,11 @@ impl Graph {
         let mut known = FxHashMap::<(Id, usize), Id>::default();
         let mut slopes = FxHashMap::<(Id, usize), Id>::default();
         let mut pending: Vec<(Id, usize)> = (1..=order).map(|k| (root, k)).collect();
-        let mut work = 0;
+        let (mut work, budget) = (0, limits::HIGHER_ORDER + 20 * self.len());
         while let Some(&(id, k)) = pending.last() {
             let (node, waiting) = (self[id], pending.len());
-            let mut total = if k == 1 && node == Node::Variable(variable as u32) { one } else { zero };
+            let mut total =
+                if k == 1 && node == Node::Variable(variable as u32) { one } else { zero };
             let is_new = !known.contains_key(&(id, k));
             let mut derivative = |graph: &Graph, id: Id, k: usize| match known.get(&(id, k)) {
                 _ if k == 0 => Some(id),
@@ -70,9 +71,12 @@ impl Graph {
                 let mut binomial = 1.0;
                 for j in 0..k {
                     if let Some(inner) = derivative(self, operand, k - j).filter(|&d| d != zero) {
-                        let slope = *slopes.entry((id, place)).or_insert_with(|| self.local_slope(id, place));
+                        let slope = *slopes
+                            .entry((id, place))
+                            .or_insert_with(|| self.local_slope(id, place));
                         if let Some(outer) = derivative(self, slope, j) {
-                            let (count, product) = (self.constant(binomial), self.apply(Op::Chain, &[outer, inner]));
+                            let (count, product) =
+                                (self.constant(binomial), self.apply(Op::Chain, &[outer, inner]));
                             let term = self.apply(Op::Chain, &[count, product]);
                             total = self.apply(Op::Add, &[total, term]);
                         }
@@ -81,7 +85,7 @@ impl Graph {
                 }
                 work += k;
             }
-            if work > limits::OPERATIONS {
+            if work > budget {
                 return None;
             }
             if pending.len() == waiting {

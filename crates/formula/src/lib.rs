@@ -20,7 +20,7 @@ mod rewrite;
 mod special;
 pub mod syntax;
 
-pub use algebra::{Algebra, Term, TooLarge};
+pub use algebra::{Algebra, Step, Term, TooLarge};
 pub use bind::Scope;
 pub use error::{Error, Span};
 pub use evaluate::Evaluator;

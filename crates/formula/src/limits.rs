@@ -15,5 +15,8 @@ pub const OPERATIONS: usize = 2_000_000;
 /// The order of a derivative.
 pub const ORDER: usize = 100;
 
+/// Operations in computing a higher derivative, beyond 20 for each of the formula's own.
+pub const HIGHER_ORDER: usize = 1_000_000;
+
 /// Terms and factors handled in writing derivatives out, beyond 50 for each operation.
 pub const ALGEBRA: usize = 3_000_000;

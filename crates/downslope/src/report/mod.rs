@@ -11,12 +11,14 @@ pub use named::Named;
 #[derive(Clone, Debug, Serialize)]
 #[serde(untagged)]
 pub enum Report {
+    Derivative(crate::Derivative),
     Minimum(crate::Minimum),
 }
 
 impl Report {
     pub fn status(&self) -> Status {
         match self {
+            Report::Derivative(derivative) => derivative.status,
             Report::Minimum(minimum) => minimum.status,
         }
     }
@@ -25,6 +27,7 @@ impl Report {
 impl std::fmt::Display for Report {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
+            Report::Derivative(derivative) => derivative.fmt(f),
             Report::Minimum(minimum) => minimum.fmt(f),
         }
     }

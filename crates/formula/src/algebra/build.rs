@@ -45,7 +45,11 @@ impl Algebra {
         if (a.key == Key::ONE || b.key == Key::ONE)
             && let Some(scale) = a.scale.times_power(b.scale, Number::ONE)
         {
-            return if scale == Number::ZERO { Term::ZERO } else { Term { scale, key: a.key.max(b.key) } };
+            return if scale == Number::ZERO {
+                Term::ZERO
+            } else {
+                Term { scale, key: a.key.max(b.key) }
+            };
         }
         self.product([(a, Number::ONE), (b, Number::ONE)])
     }
@@ -57,15 +61,19 @@ impl Algebra {
         }
         self.merge(&mut factors);
         // Merging may have made an exponent whole, which frees its base: sqrt(2x)^2.
-        while let Some((place, base)) = (0..factors.len()).find_map(|place| {
-            self.freed(scale, factors[place]).map(|base| (place, base))
-        }) {
+        while let Some((place, base)) = (0..factors.len())
+            .find_map(|place| self.freed(scale, factors[place]).map(|base| (place, base)))
+        {
             let (_, power) = factors.remove(place);
             self.multiply(&mut scale, &mut factors, base, power);
             self.merge(&mut factors);
         }
-        if factors.len() <= FLAT {
-            self.join_exponents(&mut factors);
+        if let Some((places, joined)) = self.joined(&factors) {
+            let others = (0..factors.len()).filter(|place| !places.contains(place));
+            let others = others.map(|place| (factors[place].0.into(), factors[place].1));
+            return self.product(
+                others.chain([joined, (Term::number(scale), Number::ONE)]).collect::<Vec<_>>(),
+            );
         }
         match factors[..] {
             _ if scale == Number::ZERO => Term::ZERO,
@@ -75,7 +83,13 @@ impl Algebra {
     }
 
     /// Multiplies `scale` and `factors` by `base^power`.
-    fn multiply(&mut self, scale: &mut Number, factors: &mut Vec<Factor>, base: Term, power: Number) {
+    fn multiply(
+        &mut self,
+        scale: &mut Number,
+        factors: &mut Vec<Factor>,
+        base: Term,
+        power: Number,
+    ) {
         let is_whole = power.whole().is_some();
         if !is_whole && base.key != Key::ONE {
             return factors.push(match (base.scale, self.form(base.key)) {
@@ -92,7 +106,9 @@ impl Algebra {
         }
         match scale.times_power(base.scale, power) {
             Some(product) => *scale = product,
-            None => factors.push((self.intern(Form::Sum([Term::number(base.scale)].into())), power)),
+            None => {
+                factors.push((self.intern(Form::Sum([Term::number(base.scale)].into())), power))
+            }
         }
         match self.form(base.key) {
             Form::Product(inner) if inner.len() <= FLAT => {
@@ -134,19 +150,40 @@ impl Algebra {
         scale.times_power(base.scale, power).map(|_| base)
     }
 
-    /// Turns `x*x^(n - 1)` into `x^n`.
-    fn join_exponents(&mut self, factors: &mut Vec<Factor>) {
-        for place in 0..factors.len() {
-            if let (Form::Call(Op::Pow, sides), Number::ONE) = (self.form(factors[place].0), factors[place].1)
-                && let [base, exponent] = sides[..]
-                && let Some(plain) = factors.iter().position(|f| Term::from(f.0) == base)
-            {
-                let exponent = self.sum([exponent, Term::number(factors[plain].1)]);
-                factors[place].0 = self.intern(Form::Call(Op::Pow, [base, exponent].into()));
-                factors[plain].1 = Number::ZERO;
-                return self.merge(factors);
+    /// The places of two factors that make one, and that one.
+    fn joined(&mut self, factors: &[Factor]) -> Option<([usize; 2], (Term, Number))> {
+        for (place, &(key, power)) in factors.iter().enumerate().filter(|_| factors.len() <= FLAT) {
+            let Form::Call(op @ (Op::Pow | Op::Exp | Op::Sign), sides) = self.form(key).clone()
+            else {
+                continue;
+            };
+            for (other, &(their_key, their_power)) in factors.iter().enumerate() {
+                let (u, is_odd) = (sides[0], their_power.whole().is_some_and(|p| p % 2 != 0));
+                let joined = match (op, power, self.form(their_key).clone()) {
+                    // x*x^(n - 1) is x^n.
+                    (Op::Pow, Number::ONE, _) if u == their_key.into() => {
+                        let exponent = self.sum([sides[1], Term::number(their_power)]);
+                        (self.call(Op::Pow, &[u, exponent]), Number::ONE)
+                    }
+                    // exp(x)*exp(-x) is 1.
+                    (Op::Exp, _, Form::Call(Op::Exp, v)) if other != place && v[0].key == u.key => {
+                        let exponents = [(u, power), (v[0], their_power)]
+                            .map(|(u, p)| self.times(u, Term::number(p)));
+                        let exponent = self.sum(exponents);
+                        (self.call(Op::Exp, &[exponent]), Number::ONE)
+                    }
+                    (Op::Sign, Number::ONE, Form::Call(Op::Abs, v)) if is_odd && v[0] == u => {
+                        (u, their_power)
+                    }
+                    (Op::Sign, Number::ONE, _) if is_odd && u == their_key.into() => {
+                        (self.call(Op::Abs, &[u]), their_power)
+                    }
+                    _ => continue,
+                };
+                return Some(([place, other], joined));
             }
         }
+        None
     }
 
     pub(super) fn call(&mut self, op: Op, operands: &[Term]) -> Term {

@@ -9,12 +9,14 @@ mod number;
 mod polish;
 mod read;
 mod slopes;
+mod steps;
 
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use number::Number;
+pub use steps::Step;
 
 use crate::formula::Formula;
 use crate::limits;
@@ -117,6 +119,8 @@ pub struct Algebra {
     keys: FxHashMap<Form, Key>,
     pub(crate) names: Vec<String>,
     variables: usize,
+    /// What the names of shared parts start with.
+    pub(crate) stem: String,
     /// The names `pi` and `e`, with their values, unless the formula uses them for something else.
     constants: Vec<(f64, Key)>,
     /// Whether the formula was typed with decimals, and so is answered in them.
@@ -140,6 +144,7 @@ impl Algebra {
             keys: FxHashMap::default(),
             names: Vec::new(),
             variables: formula.variables.len(),
+            stem: "u".into(),
             constants: Vec::new(),
             decimals: false,
             response: None,
@@ -158,6 +163,10 @@ impl Algebra {
                 let key = this.name(name);
                 this.constants.push((value, key));
             }
+        }
+        let is_numbered = |rest: &str| rest.parse::<usize>().is_ok();
+        while this.names.iter().any(|name| name.strip_prefix(&this.stem).is_some_and(is_numbered)) {
+            this.stem.push('u');
         }
         let mut numbers = graph.ids().filter_map(|id| graph.as_constant(id));
         this.decimals = numbers.any(|x| x.fract() != 0.0 && this.constant(x).is_none());

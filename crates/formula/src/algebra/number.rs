@@ -89,12 +89,14 @@ impl Number {
                 return None;
             };
             let raise = |side: i64| {
-                let root = if q == 1 { side } else { (side as f64).powf(1.0 / q as f64).round() as i64 };
+                let root =
+                    if q == 1 { side } else { (side as f64).powf(1.0 / q as f64).round() as i64 };
                 let root = (root.checked_pow(q.try_into().ok()?)? == side).then_some(root)?;
                 root.checked_pow(p.unsigned_abs().try_into().ok()?).map(i128::from)
             };
             let (above, below) = if p < 0 { (below, above) } else { (above, below) };
-            (below != 0).then_some(Number::fraction(raise(above)?, raise(below).filter(|&b| b != 0)?))
+            (below != 0)
+                .then_some(Number::fraction(raise(above)?, raise(below).filter(|&b| b != 0)?))
         };
         if base == Number::ONE {
             return Some(self);

@@ -8,7 +8,7 @@ use super::{Algebra, Factor, Form, Key, Number, Term};
 const LONGEST: u32 = 800;
 
 /// The most terms that an expansion may pass through.
-const MOST_TERMS: usize = 160;
+const MOST_TERMS: usize = 400;
 
 impl Algebra {
     pub(super) fn polish(&mut self, term: Term) -> Term {
@@ -33,10 +33,21 @@ impl Algebra {
         best
     }
 
-    /// The first among equals.
+    /// Multiplies out a result that is too long to polish, if that shortens it. Otherwise like
+    /// terms would pile up from one order of derivative to the next.
+    pub(super) fn gathered(&mut self, term: Term) -> Term {
+        let size = self.size(term.key);
+        let worth_trying = (LONGEST..20 * LONGEST).contains(&size) && self.work < self.budget / 2;
+        let expanded = worth_trying.then(|| self.expanded(term)).flatten();
+        expanded.filter(|expanded| self.size(expanded.key) < size).unwrap_or(term)
+    }
+
+    /// Among equals, the one with the fewest parts, and then the first.
     fn shortest(&self, candidates: &[Term]) -> Term {
         let fresh = |&(place, term): &(usize, &Term)| !candidates[..place].contains(term);
-        let length = |term: &Term| self.text(*term).bytes().filter(|&byte| byte != b' ').count();
+        let length = |term: &Term| {
+            (self.text(*term).bytes().filter(|&byte| byte != b' ').count(), self.size(term.key))
+        };
         let distinct = candidates.iter().enumerate().filter(fresh).map(|(_, &term)| term);
         distinct.min_by_key(length).unwrap_or(Term::ZERO)
     }
@@ -45,7 +56,8 @@ impl Algebra {
         let inner = match self.form(term.key).clone() {
             _ if term.key < self.first_derived => return term,
             Form::Sum(terms) => {
-                let terms: Vec<Term> = terms.iter().map(|&term| self.with_polished_parts(term)).collect();
+                let terms: Vec<Term> =
+                    terms.iter().map(|&term| self.with_polished_parts(term)).collect();
                 self.sum(terms)
             }
             Form::Product(factors) => {
@@ -67,7 +79,9 @@ impl Algebra {
 
     fn terms(&mut self, term: Term) -> Vec<Term> {
         match self.form(term.key).clone() {
-            Form::Sum(terms) => terms.iter().map(|&t| self.times(Term::number(term.scale), t)).collect(),
+            Form::Sum(terms) => {
+                terms.iter().map(|&t| self.times(Term::number(term.scale), t)).collect()
+            }
             _ => vec![term],
         }
     }
@@ -83,8 +97,13 @@ impl Algebra {
     fn expanded(&mut self, term: Term) -> Option<Term> {
         let mut terms = self.multiplied_out(term)?;
         let degree = |term: &Term| {
-            let power = |(key, power): Factor| matches!(self.form(key), Form::Name(_)).then(|| power.whole())?;
-            self.factors(term.key).into_iter().map(power).try_fold(0i64, |sum, p| sum.checked_add(p?))
+            let power = |(key, power): Factor| {
+                matches!(self.form(key), Form::Name(_)).then(|| power.whole())?
+            };
+            self.factors(term.key)
+                .into_iter()
+                .map(power)
+                .try_fold(0i64, |sum, p| sum.checked_add(p?))
         };
         if terms.iter().all(|term| degree(term).is_some()) {
             terms.sort_by_cached_key(|term| Reverse(degree(term)));
@@ -100,10 +119,9 @@ impl Algebra {
             }
             return (terms.len() <= MOST_TERMS).then_some(terms);
         }
-        let opens = |&(key, power): &Factor| {
-            matches!((self.form(key), power.whole()), (Form::Sum(terms), Some(1..=4)) if terms.len() > 1)
-        };
-        let (brackets, others): (Vec<_>, Vec<_>) = self.factors(term.key).into_iter().partition(opens);
+        let opens = |&(key, power): &Factor| matches!((self.form(key), power.whole()), (Form::Sum(terms), Some(1..=4)) if terms.len() > 1);
+        let (brackets, others): (Vec<_>, Vec<_>) =
+            self.factors(term.key).into_iter().partition(opens);
         if brackets.is_empty() {
             return Some(vec![term]);
         }
@@ -125,6 +143,17 @@ impl Algebra {
     }
 
     fn add_factored(&mut self, term: Term, candidates: &mut Vec<Term>) {
+        if let Form::Product(factors) = self.form(term.key).clone() {
+            // Fractions within a bracket may cancel against the other factors.
+            let mut powers = vec![(Term::number(term.scale), Number::ONE)];
+            for &(key, power) in factors.iter() {
+                match power.whole().and_then(|_| self.split(key.into(), true)) {
+                    Some((common, rest)) => powers.extend([(common, power), (rest, power)]),
+                    None => powers.push((key.into(), power)),
+                }
+            }
+            return candidates.push(self.product(powers));
+        }
         let mut tried = None;
         for denominators in [false, true] {
             let split = self.split(term, denominators);
@@ -166,8 +195,10 @@ impl Algebra {
 
         let whole = Some(self.product(common.iter().copied())).filter(|&t| t != Key::ONE.into())?;
         let inverse = || common.iter().map(|&(base, power)| (base, -power));
-        let rest: Vec<Term> =
-            terms.iter().map(|&term| self.product(inverse().chain([(term, Number::ONE)]))).collect();
+        let rest: Vec<Term> = terms
+            .iter()
+            .map(|&term| self.product(inverse().chain([(term, Number::ONE)])))
+            .collect();
         Some((whole, self.sum(rest)))
     }
 }

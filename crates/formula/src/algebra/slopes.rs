@@ -19,9 +19,14 @@ impl Algebra {
         Ok(gradient)
     }
 
-    fn finished(&mut self, term: Term, only: Option<usize>) -> Result<Vec<(usize, Term)>, TooLarge> {
+    fn finished(
+        &mut self,
+        term: Term,
+        only: Option<usize>,
+    ) -> Result<Vec<(usize, Term)>, TooLarge> {
         let mask = only.map_or(u64::MAX, |variable| 1 << (variable % 64));
-        let wanted = |key| self.variables_of(key) & mask != 0 && !self.slopes.contains_key(&(key, only));
+        let wanted =
+            |key| self.variables_of(key) & mask != 0 && !self.slopes.contains_key(&(key, only));
         for key in self.reachable(&[term.key], wanted) {
             let slopes = self.slopes_of(key, only)?;
             self.slopes.insert((key, only), slopes);
@@ -29,6 +34,8 @@ impl Algebra {
         let slopes = self.slopes.get(&(term.key, only)).cloned().unwrap_or_default();
         let finish = |&(variable, slope): &(usize, Term)| {
             let slope = self.times(Term::number(term.scale), slope);
+            let is_repeated = only.is_some() && term.key >= self.first_derived;
+            let slope = if is_repeated { self.gathered(slope) } else { slope };
             (variable, self.polish(slope))
         };
         Ok(slopes.iter().map(finish).collect())
@@ -56,13 +63,26 @@ impl Algebra {
         Ok(slopes.into())
     }
 
-    fn spend(&mut self, work: usize) -> Result<(), TooLarge> {
+    /// The slope of an operation with respect to one of its operands, from the table.
+    pub(super) fn local_slope(
+        &mut self,
+        op: Op,
+        operands: &[Term],
+        result: Term,
+        place: usize,
+    ) -> Term {
+        let (slope, mut leaves) = (op.textbook_slope(place), [result; 4]);
+        leaves[..operands.len()].copy_from_slice(operands);
+        self.read(&slope.graph, &[slope.root], &leaves)[0]
+    }
+
+    pub(super) fn spend(&mut self, work: usize) -> Result<(), TooLarge> {
         self.work += work;
         if self.work > self.budget { Err(TooLarge) } else { Ok(()) }
     }
 
     /// The slope of a form, from those of its parts.
-    pub(super) fn chain(
+    fn chain(
         &mut self,
         key: Key,
         form: &Form,
@@ -87,12 +107,12 @@ impl Algebra {
                     powers.extend([(Term::number(power), Number::ONE), (slope, Number::ONE)]);
                     terms.push(self.product(powers));
                 }
-                Form::Call(Op::If | Op::Min | Op::Max, parts) => branches[place] = scaled(parts[place]),
+                Form::Call(Op::If | Op::Min | Op::Max, parts) => {
+                    branches[place] = scaled(parts[place])
+                }
                 Form::Call(op, parts) => {
                     let slope = scaled(parts[place]);
-                    let (outer, mut leaves) = (op.textbook_slope(place), [key.into(); 4]);
-                    leaves[..parts.len()].copy_from_slice(parts);
-                    let outer = self.read(&outer.graph, &[outer.root], &leaves)[0];
+                    let outer = self.local_slope(*op, parts, key.into(), place);
                     terms.push(self.times(outer, slope));
                 }
             }

@@ -20,7 +20,9 @@ fn word(word: &str, out: &mut String) {
         return out.push_str(word);
     }
     let mut greek = LETTERS.chars().zip(COMMANDS.split(' '));
-    if let Some((_, command)) = greek.find(|&(letter, command)| word == command || word.chars().eq([letter])) {
+    if let Some((_, command)) =
+        greek.find(|&(letter, command)| word == command || word.chars().eq([letter]))
+    {
         return out.extend(["\\", command]);
     }
     out.push_str(r"\text{");
@@ -50,7 +52,11 @@ impl Notation for Latex {
         let indexed = name.strip_suffix(']').and_then(|rest| rest.split_once('['));
         let numbered = name.split_at(name.trim_end_matches(|c: char| c.is_ascii_digit()).len());
         match indexed.or(name.split_once('_')).unwrap_or(numbered) {
-            (stem, below) if !stem.is_empty() && !below.is_empty() && stem.chars().all(char::is_alphanumeric) => {
+            (stem, below)
+                if !stem.is_empty()
+                    && !below.is_empty()
+                    && stem.chars().all(char::is_alphanumeric) =>
+            {
                 word(stem, out);
                 out.push_str("_{");
                 word(below, out);
@@ -76,7 +82,9 @@ impl Notation for Latex {
     fn call(op: Op, place: usize, out: &mut String) {
         use Op::*;
         let pieces: &[&str] = match op {
-            If => &[r"\begin{cases} ", r" & \text{if } ", r" \\ ", r" & \text{otherwise} \end{cases}"],
+            If => {
+                &[r"\begin{cases} ", r" & \text{if } ", r" \\ ", r" & \text{otherwise} \end{cases}"]
+            }
             Abs => &[r"\left|", r"\right|"],
             Floor => &[r"\left\lfloor ", r"\right\rfloor"],
             Cbrt => &[r"\sqrt[3]{", "}"],

@@ -110,7 +110,12 @@ impl<'a, N: Notation> Printer<'a, N> {
         self.out.extend([after, N::FRACTION[2]]);
     }
 
-    fn product(&mut self, number: f64, factors: impl Iterator<Item = Factor> + Clone, grouped: bool) {
+    fn product(
+        &mut self,
+        number: f64,
+        factors: impl Iterator<Item = Factor> + Clone,
+        grouped: bool,
+    ) {
         let (start, count) = (self.out.len(), factors.clone().count());
         let has_number = number != 1.0 || count == 0;
         if has_number {

@@ -36,18 +36,10 @@ impl Algebra {
     fn print<N: Notation>(&self, response: Option<Term>, term: Term) -> String {
         let roots: Vec<Key> = response.iter().chain([&term]).map(|root| root.key).collect();
         let parts = self.parts_to_name(&roots);
-        let mut stem = String::from("u");
-        let clashes = |stem: &str| {
-            let numbered = |rest: &str| rest.parse::<usize>().is_ok();
-            self.names.iter().any(|name| name.strip_prefix(stem).is_some_and(numbered))
-        };
-        while !parts.is_empty() && clashes(&stem) {
-            stem.push('u');
-        }
         let mut printer = Printer::<N>::new(self);
         let mut definitions = Vec::new();
         for (place, key) in parts.into_iter().enumerate() {
-            definitions.push(printer.define(key, &format!("{stem}{}", place + 1)));
+            definitions.push(printer.define(key, &format!("{}{}", self.stem, place + 1)));
         }
         let left = response.map(|response| printer.whole(response) + N::FITS).unwrap_or_default();
         N::with_definitions(left + &printer.whole(term), definitions)

@@ -38,7 +38,9 @@ impl Notation for Text {
     fn number(value: f64, out: &mut String) {
         let size = value.abs();
         let _ = match size {
-            _ if !size.is_finite() => write!(out, "({}/0)", if size.is_nan() { 0.0 } else { value.signum() }),
+            _ if !size.is_finite() => {
+                write!(out, "({}/0)", if size.is_nan() { 0.0 } else { value.signum() })
+            }
             _ if size < 1e6 && size.fract() == 0.0 => write!(out, "{}", value as i64),
             1e-4..1e6 => write!(out, "{value}"),
             1e6..1e15 if size % 1e5 != 0.0 => write!(out, "{value}"),

@@ -7,6 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::error::{Error, Span};
 use crate::graph::{Graph, Id, Node};
 use crate::limits;
+use crate::loops::{INDEX, LEAST_TERMS, Loops, SLOT, TOTAL};
 use crate::ops::Op;
 use crate::syntax::{self, Definition, Expr, IndexRange, Kind, Left};
 
@@ -33,8 +34,17 @@ pub struct Unbound {
 }
 
 pub(crate) fn expand(text: &str) -> Result<Unbound, Error> {
+    Ok(expand_with(text, None)?.0)
+}
+
+/// Given `loops`, long sums are noted there and not written out.
+pub(crate) fn expand_with(
+    text: &str,
+    loops: Option<Loops>,
+) -> Result<(Unbound, Option<Loops>), Error> {
     let tree = syntax::parse(text)?;
-    let mut expander = Expander { text, definitions: &tree.definitions, ..Default::default() };
+    let mut expander =
+        Expander { text, definitions: &tree.definitions, loops, ..Default::default() };
     for Definition { name, span, parameters, body } in &tree.definitions {
         if parameters.is_none() {
             let value = expander.expand(body)?;
@@ -54,8 +64,8 @@ pub(crate) fn expand(text: &str) -> Result<Unbound, Error> {
         Left::Label(left) => Some((expander.expand(left)?, false)),
     };
     let body = expander.expand(&tree.body)?;
-    let Expander { graph, spans, rounded, symbols, .. } = expander;
-    Ok(Unbound { text: text.into(), graph, spans, rounded, symbols, left, body })
+    let Expander { graph, spans, rounded, symbols, loops, .. } = expander;
+    Ok((Unbound { text: text.into(), graph, spans, rounded, symbols, left, body }, loops))
 }
 
 #[derive(Default)]
@@ -73,6 +83,7 @@ struct Expander<'a> {
     values: FxHashMap<&'a str, Id>,
     /// The parameters and indices in force, innermost last.
     locals: Vec<(&'a str, Id)>,
+    loops: Option<Loops>,
     depth: usize,
     work: usize,
 }
@@ -199,12 +210,44 @@ impl<'a> Expander<'a> {
     }
 
     fn indexed(&mut self, name: &str, indices: &'a [Expr<'a>], span: Span) -> Result<Id, Error> {
+        if self.loops.as_ref().is_some_and(|loops| loops.inside) {
+            let slot = (name.to_string(), self.all(indices)?);
+            if let Some(Loops { slots, .. }) = &mut self.loops
+                && slot.1.iter().any(|&id| self.graph.varies(id))
+            {
+                let number = slots.iter().position(|known| *known == slot).unwrap_or(slots.len());
+                slots.extend((number == slots.len()).then_some(slot));
+                let work = slots.len() / 8;
+                self.spend(work, span)?;
+                return Ok(self.symbol(&format!("{SLOT}{number}"), false, span));
+            }
+        }
         let mut parts = Vec::new();
         for index in indices {
             parts.push(self.whole_number(index)?.to_string());
         }
         self.spend(1 + name.len() / 16, span)?;
         Ok(self.symbol(&format!("{name}[{}]", parts.join(",")), false, span))
+    }
+
+    /// Expands the body once, and returns the name that stands for the total.
+    fn looped_sum(
+        &mut self,
+        index: &'a str,
+        (first, terms): (i64, usize),
+        body: &'a Expr<'a>,
+        span: Span,
+    ) -> Result<Id, Error> {
+        let stand_in = self.symbol(INDEX, false, span);
+        self.locals.push((index, stand_in));
+        self.loops.get_or_insert_default().inside = true;
+        let body = self.expand(body)?;
+        self.locals.pop();
+        let loops = self.loops.get_or_insert_default();
+        loops.inside = false;
+        loops.sums.push((first, terms, body));
+        let name = format!("{TOTAL}{}", loops.sums.len() - 1);
+        Ok(self.symbol(&name, false, span))
     }
 
     /// The sum, and its number of terms.
@@ -221,6 +264,12 @@ impl<'a> Expander<'a> {
             let error =
                 Error::new(self.text, index.first.span.to(index.last.span), "this range is empty");
             return Err(error.help("put the lower end first"));
+        }
+        let outermost =
+            self.locals.is_empty() && self.loops.as_ref().is_some_and(|loops| !loops.inside);
+        if outermost && count >= LEAST_TERMS {
+            let total = self.looped_sum(index.name, (first, count as usize), body, span)?;
+            return Ok((total, self.number(count as f64, span)));
         }
         self.spend(count as usize, span)?;
         let mut total = None;

@@ -20,3 +20,6 @@ pub const HIGHER_ORDER: usize = 1_000_000;
 
 /// Terms and factors handled in writing derivatives out, beyond 50 for each operation.
 pub const ALGEBRA: usize = 3_000_000;
+
+/// Terms times indexed names, in the sums that are kept as loops.
+pub const LOOPED_NAMES: usize = 4_000_000;

@@ -4,7 +4,7 @@ use downslope_formula::{Graph, Id};
 
 use super::batches::Batches;
 use super::nodes::{Data, Nodes};
-use crate::solve::Objective;
+use crate::solve::{Objective, copy};
 
 /// Past this many nodes, differences of the gradient stand in for the Hessian's graph.
 const MOST_HESSIAN_NODES: usize = 3_000_000;
@@ -78,7 +78,7 @@ impl Objective for Compiled<'_> {
     #[inline]
     fn value_and_gradient(&mut self, point: &[f64], gradient: &mut [f64]) -> f64 {
         let outputs = self.outputs(point);
-        gradient.copy_from_slice(&outputs[1..]);
+        copy(gradient, &outputs[1..]);
         outputs[0]
     }
 

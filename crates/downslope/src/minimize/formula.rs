@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use downslope_formula::{Evaluator, Formula, Graph, Id, Op, Rewritten, Scope};
+use downslope_formula::{Evaluator, Formula, Graph, Id, Looped, Op, Rewritten, Scope};
 
 use super::batches::Batches;
 use super::compiled::Compiled;
+use super::looped::Loops;
 use super::nodes::Data;
 use super::run::{Ending, Problem, Task};
 use super::{Minimum, continuation, plateau};
@@ -13,7 +14,10 @@ use crate::error::refuse;
 use crate::report::text::{count, list, number};
 use crate::solve::{Objective, Stop, Test, Variable};
 use crate::table::Rows;
-use crate::{Job, Options, Result, Table};
+use crate::{Job, Method, Options, Result, Table};
+
+/// Newton's method is the surer, and up to this many variables it takes only milliseconds.
+const MOST_FOR_AUTO_NEWTON: usize = 100;
 
 /// Finds the lowest or the highest point of a formula.
 pub struct Minimize<'a> {
@@ -69,7 +73,21 @@ impl<'a> Job<'a, Minimize<'a>> {
         let Job { verb: Minimize { formula, table, maximize }, options } = self;
         let valued = options.start.iter().chain(&options.fix).map(|entry| entry.0);
         let given: Vec<&str> = valued.chain(options.bounds.iter().map(|entry| entry.0)).collect();
-        let (formula, rows) = read(formula, table, &given)?;
+        let looped =
+            if table.is_none() { run_looped(formula, &given, &options, maximize)? } else { None };
+        let (formula, rows) = match looped {
+            // Only the graph, written out, can explain a missing value or round off a kink.
+            Some(minimum)
+                if matches!(minimum.stop, Stop::Undefined | Stop::Stalled | Stop::Flat) =>
+            {
+                match read(formula, table, &given) {
+                    Ok(read) => read,
+                    Err(_) => return minimum.answer(),
+                }
+            }
+            Some(minimum) => return minimum.answer(),
+            None => read(formula, table, &given)?,
+        };
         let variables = options.resolve(&formula.variables)?;
         let Rewritten { mut graph, body, .. } = formula.rewritten();
         let root = if maximize { graph.apply(Op::Neg, &[body]) } else { body };
@@ -87,6 +105,27 @@ impl<'a> Job<'a, Minimize<'a>> {
         minimum.notes.extend(rows.notes);
         minimum.answer()
     }
+}
+
+/// Runs a formula in many variables with its long sums as loops, if it has any.
+fn run_looped(
+    text: &str,
+    given: &[&str],
+    options: &Options<'_>,
+    maximize: bool,
+) -> Result<Option<Minimum>> {
+    let suits = options.method != Method::Newton && options.batch.is_none();
+    let looped = suits.then(|| Looped::parse(text, given)).flatten();
+    let Some(Looped { variables, parts }) =
+        looped.filter(|looped| looped.variables.len() > MOST_FOR_AUTO_NEWTON)
+    else {
+        return Ok(None);
+    };
+    let names: Arc<[String]> = variables.into();
+    let variables = options.resolve(&names)?;
+    let mut task = Task::new(names, &variables, options)?;
+    task.maximize = maximize;
+    Ok(Some(task.run(&mut Loops::new(parts, if maximize { -1.0 } else { 1.0 }))))
 }
 
 /// A node of a graph to minimise, with the formula and the rows that it came from.
@@ -164,7 +203,7 @@ impl Problem for Landscape<'_> {
 
     fn suits_newton(&self) -> bool {
         let n = self.variables.len();
-        n <= 200 && n * self.compiled.size <= 500_000
+        n <= MOST_FOR_AUTO_NEWTON && n * self.compiled.size <= 500_000
     }
 
     fn review(&mut self, mut ending: Ending, task: &mut Task<'_>) -> Ending {

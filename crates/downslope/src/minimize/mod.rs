@@ -6,6 +6,7 @@ mod compiled;
 mod continuation;
 mod first_order;
 pub(crate) mod formula;
+mod looped;
 mod loss;
 mod minimum;
 mod nearby;

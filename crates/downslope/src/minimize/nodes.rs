@@ -42,7 +42,7 @@ impl Nodes {
         1 + self.program.work(data.rows)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn at(&mut self, point: &[f64], data: &Data<'_>) -> &[f64] {
         let Nodes { program, workspace, values } = self;
         if data.columns.is_empty() {

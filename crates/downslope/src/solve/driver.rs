@@ -60,7 +60,7 @@ impl<'a> Driver<'a> {
         loop {
             if S::MAY_CLIMB && stepper.value() < lowest {
                 lowest = stepper.value();
-                self.best.copy_from_slice(stepper.point());
+                super::copy(&mut self.best, stepper.point());
             }
             self.record(stepper.point(), stepper.value(), stepper.gradient());
             if self.iterations >= limit {

@@ -40,6 +40,20 @@ use crate::Status;
 /// A variable beyond this has gone to infinity.
 const FAR: f64 = 1e150;
 
+/// `copy_from_slice`, but a few numbers that were only just written are moved one at a time,
+/// which spares the processor a stall.
+#[inline(always)]
+pub(crate) fn copy(to: &mut [f64], from: &[f64]) {
+    if to.len() > 4 {
+        return to.copy_from_slice(from);
+    }
+    for i in 0..4 {
+        if let Some(to) = to.get_mut(i) {
+            *to = from[i];
+        }
+    }
+}
+
 /// An optimiser at some point of its run.
 pub trait Stepper {
     /// Whether the value may rise, so that the best point may be an earlier one.

@@ -258,3 +258,31 @@ fn maximize_reports_the_formula_as_written() {
     let first = &serde_json::to_value(&maximum).unwrap()["trace"][0];
     assert_eq!((&first["value"], &first["gradient"]["x"]), (&1.0.into(), &6.0.into()));
 }
+
+#[test]
+fn long_sums_run_as_loops_and_agree_with_the_same_written_out() {
+    for formula in [
+        "sum(i = 1..149, 100(x[i + 1] - x[i]^2)^2 + (1 - x[i])^2)",
+        "m = mean(i = 1..120, x[i]); sum(i = 1..120, (x[i] - m - sin(i*pi/7))^2) + (m - a)^2 + exp(x[3])",
+        "f(t) = t^4; log(1 + sum(i = -60..60, sum(j = 1..3, f(w[i,j] - j*b[j]) + w[-i,1]*w[0,2]/99))^2)",
+        "sum(i = 1..110, sum(j = 1..i, x[i]*x[j]))",
+    ] {
+        let job = maximize(formula).method(Method::Gd).rate(1e-6).iterations(1).trace();
+        let trace = report(job.run()).trace.unwrap();
+        let names: Vec<&str> = trace.names.iter().map(String::as_str).collect();
+        let mut written_out = downslope::objective(formula, None, &names).unwrap();
+        let (value, gradient) = written_out.value_and_gradient(&trace.steps[1].point).unwrap();
+        assert_near(&[trace.steps[1].value], &[value], 1e-12);
+        assert_near(&trace.steps[1].gradient, gradient, 1e-9);
+    }
+    // Written out, this one would pass the limit on size.
+    let chain =
+        minimize("sum(i = 1..150000, (x[i] - x[i + 1])^2/9 + (x[i] - 2)^2)").start("x", 0.0);
+    assert_near(chain.run().unwrap().point.values(), &vec![2.0; 150_001], 1e-8);
+    let undefined = run("sum(i = 1..300, log(x[i] - i))", "x=200", Method::Auto);
+    assert!(undefined.notes[1].ends_with("`log(x[i] - i)` is undefined (it is log(-1))."));
+    let lasso = run("sum(i = 1..120, (x[i] - i/60)^2 + abs(x[i]))", "", Method::Auto);
+    let shrunk: Vec<f64> = (1..=120).map(|i| (f64::from(i) / 60.0 - 0.5).max(0.0)).collect();
+    assert_near(lasso.point.values(), &shrunk, 1e-6);
+    assert_eq!(lasso.status, Status::Converged);
+}

@@ -96,6 +96,7 @@ pub struct Options<'a> {
     pub batch: Option<usize>,
     pub seed: u64,
     pub trace: bool,
+    pub sketch: bool,
     pub watcher: Option<Watcher<'a>>,
 }
 
@@ -157,6 +158,12 @@ impl<'a, Verb> Job<'a, Verb> {
     /// Records every iteration in the report.
     pub fn trace(mut self) -> Self {
         self.options.trace = true;
+        self
+    }
+
+    /// Records enough of the run to draw it. Unlike a trace, that stays small and is not printed.
+    pub fn sketch(mut self) -> Self {
+        self.options.sketch = true;
         self
     }
 

@@ -136,11 +136,15 @@ fn scientific(value: f64, decimals: usize) -> String {
 }
 
 fn typeset(number: &str) -> String {
-    let raise = |c: char| c.to_digit(10).and_then(|d| "⁰¹²³⁴⁵⁶⁷⁸⁹".chars().nth(d as usize));
     let Some((lead, power)) = number.split_once('e') else { return number.replace('-', "−") };
-    let power: String = power.chars().map(|c| raise(c).unwrap_or('⁻')).collect();
     let lead = if lead == "1" { String::new() } else { lead.replace('-', "−") + "×" };
-    format!("{lead}10{power}")
+    format!("{lead}10{}", raised(power))
+}
+
+/// A whole number as a superscript.
+pub(crate) fn raised(number: &str) -> String {
+    let raise = |c: char| c.to_digit(10).and_then(|d| "⁰¹²³⁴⁵⁶⁷⁸⁹".chars().nth(d as usize));
+    number.chars().map(|c| raise(c).unwrap_or('⁻')).collect()
 }
 
 #[cfg(test)]

@@ -110,7 +110,7 @@ impl<'a> Diff<'a> {
     pub fn run(&self) -> Result<Derivative> {
         self.check()?;
         let problem = self.problem()?;
-        let mut report = Derivative::new(self.order, &problem.formula.variables);
+        let mut report = Derivative::new(self.order, &problem.formula);
         let values = self.values(&problem, &mut report.notes);
         let needs_point =
             self.method != Method::Exact || !self.at.is_empty() && self.table.is_none();

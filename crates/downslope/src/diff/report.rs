@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::Arc;
 
+use downslope_formula::Formula;
 use serde::Serialize;
 
 use super::{Backward, Method, Step, Tabulated};
@@ -64,6 +65,9 @@ pub struct Derivative {
     /// Every variable of the formula.
     #[serde(skip)]
     pub variables: Arc<[String]>,
+    /// The formula as it was typed.
+    #[serde(skip)]
+    pub text: Arc<str>,
 }
 
 /// How differences compare with the exact derivatives.
@@ -104,7 +108,7 @@ fn pairs(values: &Named, digits: usize) -> String {
 }
 
 impl Derivative {
-    pub(super) fn new(order: usize, variables: &Arc<[String]>) -> Derivative {
+    pub(super) fn new(order: usize, formula: &Formula) -> Derivative {
         fn empty<T>() -> Named<T> {
             Named::new([].into(), Vec::new())
         }
@@ -129,7 +133,8 @@ impl Derivative {
             backward: None,
             table: None,
             notes: Vec::new(),
-            variables: variables.clone(),
+            variables: formula.variables.clone(),
+            text: formula.text.clone(),
         }
     }
 

@@ -81,7 +81,8 @@ impl Task<'_> {
         let top = rate.log10().ceil() as i32;
         let rungs =
             (top - 40..=top).rev().flat_map(|power| [3, 1].map(|digit| format!("{digit}e{power}")));
-        let mut options = Options { iterations: None, trace: false, ..self.options.clone() };
+        let mut options =
+            Options { iterations: None, trace: false, sketch: false, ..self.options.clone() };
         let limit = (EFFORT / problem.work().max(1)).clamp(50, 100_000);
         for lower in rungs.filter_map(|text| text.parse::<f64>().ok()).filter(|lower| *lower < rate)
         {

@@ -73,6 +73,14 @@ impl<'a> Job<'a, Minimize<'a>> {
         let Job { verb: Minimize { formula, table, maximize }, options } = self;
         let valued = options.start.iter().chain(&options.fix).map(|entry| entry.0);
         let given: Vec<&str> = valued.chain(options.bounds.iter().map(|entry| entry.0)).collect();
+        let answer = |mut minimum: Minimum| {
+            minimum.formula = Some(formula.into());
+            if !minimum.steps().is_empty() {
+                let variables = options.resolve(minimum.point.names())?;
+                minimum.bounds = variables.iter().map(|v| [v.low, v.high]).collect();
+            }
+            minimum.answer()
+        };
         let looped =
             if table.is_none() { run_looped(formula, &given, &options, maximize)? } else { None };
         let (formula, rows) = match looped {
@@ -82,10 +90,10 @@ impl<'a> Job<'a, Minimize<'a>> {
             {
                 match read(formula, table, &given) {
                     Ok(read) => read,
-                    Err(_) => return minimum.answer(),
+                    Err(_) => return answer(minimum),
                 }
             }
-            Some(minimum) => return minimum.answer(),
+            Some(minimum) => return answer(minimum),
             None => read(formula, table, &given)?,
         };
         let variables = options.resolve(&formula.variables)?;
@@ -103,7 +111,7 @@ impl<'a> Job<'a, Minimize<'a>> {
                 .push(format!("Left out {} with a missing value.", count(rows.skipped, "row")));
         }
         minimum.notes.extend(rows.notes);
-        minimum.answer()
+        answer(minimum)
     }
 }
 

@@ -1,13 +1,14 @@
 //! The report of `minimize` and `maximize`.
 
 use std::fmt;
+use std::sync::Arc;
 
 use serde::Serialize;
 
 use super::run::{Ending, Task};
 use crate::report::Report;
 use crate::report::text::{count, list, number, table};
-use crate::solve::{Stop, Test, Trace};
+use crate::solve::{Iterate, Stop, Test, Trace};
 use crate::{Error, Method, Named, Result, Status};
 
 /// The most variables that the report lists.
@@ -35,6 +36,14 @@ pub struct Minimum {
     pub data: Option<(Vec<String>, usize)>,
     #[serde(skip)]
     pub maximize: bool,
+    /// The formula's text, unless a closure was minimised.
+    #[serde(skip)]
+    pub formula: Option<Arc<str>>,
+    /// The lowest and highest value of each variable of a formula, if its steps were recorded.
+    #[serde(skip)]
+    pub bounds: Vec<[f64; 2]>,
+    #[serde(skip)]
+    sketch: Vec<Iterate>,
     /// Whether a first-order method took all the iterations that were asked for.
     #[serde(skip)]
     counted: bool,
@@ -58,6 +67,7 @@ impl Minimum {
         for step in trace.iter_mut().flat_map(|trace| &mut trace.steps) {
             step.gradient.iter_mut().chain([&mut step.value]).for_each(|x| *x = signed(*x));
         }
+        let sketch = trace.take_if(|_| !task.options.trace).map_or(Vec::new(), |trace| trace.steps);
         Minimum {
             status: stop.status(),
             value: signed(spot.value),
@@ -73,8 +83,16 @@ impl Minimum {
             stop,
             data: None,
             maximize: task.maximize,
+            formula: None,
+            bounds: Vec::new(),
+            sketch,
             counted,
         }
+    }
+
+    /// The steps of the trace or the sketch; none if neither was asked for.
+    pub fn steps(&self) -> &[Iterate] {
+        self.trace.as_ref().map_or(&self.sketch, |trace| &trace.steps)
     }
 
     /// Whether the run converged, or took the iterations that were asked of it.

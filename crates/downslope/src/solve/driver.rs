@@ -12,8 +12,9 @@ pub struct Driver<'a> {
     pub iterations: usize,
     /// The count of iterations at which to stop.
     pub limit: usize,
-    /// Every iteration from 0, if the options ask for a trace.
+    /// Every iteration from 0, if the options ask for a trace; or the sketch that they ask for.
     pub trace: Option<Vec<Iterate>>,
+    sketch: bool,
     /// The lowest point of the last run of a stepper that may climb.
     pub best: Vec<f64>,
     total: Option<usize>,
@@ -33,7 +34,8 @@ impl<'a> Driver<'a> {
         Driver {
             iterations: 0,
             limit: options.iterations.unwrap_or(limit),
-            trace: options.trace.then(Vec::new),
+            trace: (options.trace || options.sketch).then(Vec::new),
+            sketch: !options.trace,
             best: Vec::new(),
             total: options.iterations,
             watcher: options.watcher,
@@ -79,8 +81,10 @@ impl<'a> Driver<'a> {
     /// Makes this the trace's entry for the current iteration.
     #[inline]
     pub fn record(&mut self, point: &[f64], value: f64, gradient: &[f64]) {
-        if let Some(trace) = &mut self.trace {
-            Iterate::record(trace, self.iterations, point, value, gradient);
+        match &mut self.trace {
+            Some(trace) if self.sketch => Iterate::sketch(trace, self.iterations, point, value),
+            Some(trace) => Iterate::record(trace, self.iterations, point, value, gradient),
+            None => {}
         }
     }
 

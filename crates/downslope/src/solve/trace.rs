@@ -35,6 +35,15 @@ impl Iterate {
             gradient: gradient.to_vec(),
         });
     }
+
+    /// Keeps no gradient, no long point, and ever fewer of the iterations as the run goes on.
+    #[cold]
+    pub(super) fn sketch(trace: &mut Vec<Self>, iteration: usize, point: &[f64], value: f64) {
+        if matches!(&trace[..], [.., a, b] if b.iteration - a.iteration < iteration / 500) {
+            trace.pop();
+        }
+        Iterate::record(trace, iteration, if point.len() <= 256 { point } else { &[] }, value, &[]);
+    }
 }
 
 /// Every iteration from 0. It displays as a table, and serialises as a list with values by name.

@@ -10,6 +10,7 @@ mod driver;
 mod first_order;
 mod history;
 mod lbfgs;
+pub mod least_squares;
 mod line_search;
 mod metric;
 mod newton;

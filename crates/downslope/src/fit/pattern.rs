@@ -1,0 +1,46 @@
+//! Looks for structure left in the residuals.
+
+use super::problem::Problem;
+use crate::linalg::dot;
+
+/// How alike neighbouring residuals are, in the order of one column.
+#[derive(Clone, Copy)]
+pub struct Pattern {
+    pub column: usize,
+    pub correlation: f64,
+    /// The correlation in units of what chance gives.
+    pub strength: f64,
+}
+
+impl Pattern {
+    /// Pure noise passes this about once in a thousand fits.
+    pub fn is_obvious(&self) -> bool {
+        self.strength > 3.0 && self.correlation > 0.15
+    }
+}
+
+/// The rows in order of `column`.
+pub fn order_by(column: &[f64]) -> Vec<usize> {
+    let mut order: Vec<usize> = (0..column.len()).collect();
+    order.sort_by(|&a, &b| column[a].total_cmp(&column[b]));
+    order
+}
+
+/// The strongest pattern along any of the first few predictors. Rounding error has none.
+pub fn find(problem: &mut Problem, point: &[f64]) -> Option<Pattern> {
+    problem.with_sample(2048, 1, |sample| {
+        let residuals = sample.residuals(point);
+        let rss = dot(&residuals, &residuals);
+        let lagged = |ordered: &[f64]| dot(&ordered[1..], ordered) / rss;
+        let along = |&column: &usize| {
+            let x = sample.rows.columns[column];
+            let correlation = match x.is_sorted() {
+                true => lagged(&residuals),
+                false => lagged(&order_by(x).iter().map(|&row| residuals[row]).collect::<Vec<_>>()),
+            };
+            Pattern { column, correlation, strength: correlation * (residuals.len() as f64).sqrt() }
+        };
+        let columns = sample.model.predictors.iter().take(4).filter(|_| rss * sample.rows.scale > 1e-20 * sample.energy);
+        columns.map(along).max_by(|a, b| a.strength.total_cmp(&b.strength))
+    })
+}

@@ -1,0 +1,142 @@
+//! Judges where a fit ended: whether it is an answer, and what to doubt in it.
+
+use super::problem::{Problem, Solution};
+use super::projection::Projection;
+use super::uncertainty::Uncertainty;
+use crate::solve::least_squares::{Factor, Residuals};
+use crate::solve::{Driver, Stop, Test, Tolerances};
+
+/// Past this inflation of a standard error, the normal matrix gives it too few digits.
+pub const MOST_INFLATION: f64 = 1e4;
+
+/// Parameters are named by their places in the model's order.
+pub enum Doubt {
+    /// The fit hardly notices this parameter: it sits on a plateau.
+    Numb(usize),
+    /// Another point and its sum of squares.
+    Rival(f64, Vec<f64>),
+    StartAbandoned,
+    Kink,
+    NeedsCentring { column: usize, origin: f64 },
+    /// These grow without limit while their terms cancel.
+    Cancelling(Vec<usize>),
+}
+
+pub struct Verdict {
+    pub solution: Solution,
+    pub uncertainty: Uncertainty,
+    pub doubts: Vec<Doubt>,
+}
+
+/// Whether a nonlinear parameter is so near zero, for its effect, that it may be on a plateau.
+#[inline(always)]
+pub fn is_faint(value: f64, norm: f64, variance: f64) -> bool {
+    !((value * norm).powi(2) > variance)
+}
+
+impl Verdict {
+    /// The cheap checks, which every fit gets.
+    pub fn first_look(problem: &mut Problem, mut solution: Solution) -> Verdict {
+        let bounds = problem.bounds;
+        let assess = |solution: &Solution| Uncertainty::new(&solution.factor, |i| bounds.touches(i, solution.point[i]));
+        let mut uncertainty = assess(&solution);
+        if uncertainty.inflation > MOST_INFLATION && solution.converged() {
+            let usual = std::mem::replace(&mut problem.least_pivot, 1.0);
+            problem.factor(&solution.point, &mut solution.factor);
+            (problem.least_pivot, uncertainty) = (usual, assess(&solution));
+        }
+        let mut this = Verdict { solution, uncertainty, doubts: Vec::new() };
+        for i in problem.model.linear..problem.size() {
+            if this.solution.converged() && this.is_numb(problem, i) {
+                this.doubts.push(Doubt::Numb(i));
+            }
+        }
+        this
+    }
+
+    /// In a true valley, a move of one standard error raises the sum of squares by about one
+    /// variance on both sides.
+    fn is_numb(&self, problem: &mut Problem, i: usize) -> bool {
+        let Solution { point, factor, .. } = &self.solution;
+        let variance = problem.variance(factor.rss).max(1e4 * problem.blur(factor.rss));
+        if self.uncertainty.errors[i].is_nan() || !is_faint(point[i], factor.norms[i], variance) {
+            return false;
+        }
+        let (mut moved, mut there) = (point.clone(), Factor::new(point.len()));
+        [-1.0, 1.0].into_iter().any(|side| {
+            moved[i] = point[i] + side * variance.sqrt() / factor.norms[i];
+            problem.factor(&moved, &mut there);
+            there.rss - factor.rss < 0.01 * variance
+        })
+    }
+
+    pub fn is_sound(&self) -> bool {
+        self.solution.converged() && self.uncertainty.unidentifiable.is_empty() && !self.doubts.iter().any(|doubt| matches!(doubt, Doubt::Numb(_)))
+    }
+
+    /// The slower checks, for the best point that could be found.
+    pub fn examine(&mut self, problem: &mut Problem, driver: &mut Driver) {
+        let hopeless = self.doubts.iter().any(|doubt| matches!(doubt, Doubt::NeedsCentring { .. }));
+        if hopeless || !self.solution.rss().is_finite() || self.is_sound() && self.uncertainty.inflation < MOST_INFLATION {
+            return;
+        }
+        if !self.solution.converged() && problem.model.has_kinks() && self.settle_on_kink(problem, driver) {
+            return;
+        }
+        let (point, factor) = (&self.solution.point, &self.solution.factor);
+        let runaway = problem.with_sample(2000, 1, |sample| {
+            let nonlinear = sample.model.linear..sample.size();
+            nonlinear.into_iter().find(|&i| runs_off(sample, point, i, driver))
+        });
+        let is_huge = |&i: &usize| (point[i] * factor.norms[i]).powi(2) > 1e8 * problem.energy;
+        let is_vague = |&i: &usize| !(self.uncertainty.errors[i] * problem.variance(factor.rss).sqrt() < 30.0 * point[i].abs());
+        let cancelling: Vec<usize> = (0..problem.model.linear).filter(is_huge).filter(is_vague).collect();
+        let variable = runaway.or(cancelling.first().copied().filter(|_| problem.size() > problem.model.linear));
+        if let Some(variable) = variable {
+            self.solution.stop = Stop::Unbounded { variable, towards: f64::INFINITY.copysign(point[variable]) };
+            self.doubts.retain(|doubt| !matches!(doubt, Doubt::Numb(_)));
+            self.doubts.extend(runaway.is_none().then_some(Doubt::Cancelling(cancelling)));
+        }
+    }
+
+    /// At a corner the slope is never zero. It is a minimum if, with the other parameters at
+    /// their best, a small move of the one that makes the corner raises the sum on both sides.
+    fn settle_on_kink(&mut self, problem: &mut Problem, driver: &mut Driver) -> bool {
+        let linear = problem.model.linear;
+        for i in linear..problem.size() {
+            let reach = 1e-3 * problem.variance(self.solution.rss()).sqrt() / self.solution.factor.norms[i];
+            let [below, at, above] = [-reach, 0.0, reach].map(|step| pinned(problem, &self.solution.point, i, self.solution.point[i] + step, driver));
+            let floor = at.rss() - problem.blur(at.rss());
+            if at.converged() && at.rss() <= self.solution.rss() + problem.blur(at.rss()) && below.rss() >= floor && above.rss() >= floor {
+                let solution = Solution { stop: Stop::Converged(Test::Precision), ..problem.descend(&at.point, Tolerances::default(), driver, 0) };
+                let doubts = std::mem::take(&mut self.doubts);
+                *self = Verdict::first_look(problem, solution);
+                self.doubts.extend(doubts.into_iter().chain([Doubt::Kink]));
+                return true;
+            }
+        }
+        false
+    }
+}
+
+/// The best fit near `point` with the nonlinear parameter `i` held at `value`.
+fn pinned(problem: &mut Problem, point: &[f64], i: usize, value: f64, driver: &mut Driver) -> Solution {
+    let (linear, (low, high)) = (problem.model.linear, problem.bounds.range(i));
+    let mut rest = point[linear..].to_vec();
+    rest[i - linear] = value.clamp(low, high);
+    Projection::new(problem).polish(&rest, Some(i), driver, 100)
+}
+
+/// Whether the fit is no worse however far out the parameter goes, but is worse further in.
+fn runs_off(problem: &mut Problem, point: &[f64], i: usize, driver: &mut Driver) -> bool {
+    let (low, high) = problem.bounds.range(i);
+    if (if point[i] > 0.0 { high } else { low }).is_finite() || point[i] == 0.0 {
+        return false;
+    }
+    let here = pinned(problem, point, i, point[i], driver).rss();
+    let ceiling = here + 1e-3 * problem.variance(here) + problem.blur(here);
+    let mut at = |factor: f64| pinned(problem, point, i, point[i] * factor, driver).rss();
+    // A parameter that is merely close to zero passes the first tests too, but not the last.
+    [3.0, 100.0, 1e4, 1e12].into_iter().map(&mut at).enumerate().all(|(turn, rss)| rss <= ceiling || turn > 0 && rss.is_infinite())
+        && [0.3, 1e-2, 1e-4, 1e-8, 1e-16, 1e-40].into_iter().map(at).any(|rss| rss > ceiling && rss.is_finite())
+}

@@ -1,0 +1,124 @@
+//! A least-squares problem near one point, boiled down to a triangle.
+
+use super::normal;
+
+/// A pivot below this share of its column's length is rounding error: the column depends on
+/// those before it.
+pub const DEPENDENT: f64 = 1e-12;
+
+/// The triangle `R` of `[J r] = QR`, where `J` is the Jacobian and `r` the residuals. It says
+/// all that a step or a covariance needs, however many rows there are.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Factor {
+    /// Row by row, each one longer than the number of parameters.
+    pub triangle: Vec<f64>,
+    /// The length of each column of `J`.
+    pub norms: Vec<f64>,
+    /// The sum of squared residuals. NaN where they or their slopes are not finite.
+    pub rss: f64,
+}
+
+impl Factor {
+    pub fn new(parameters: usize) -> Factor {
+        let triangle = vec![0.0; (parameters + 1).pow(2)];
+        Factor { triangle, norms: vec![0.0; parameters], rss: f64::NAN }
+    }
+
+    pub fn size(&self) -> usize {
+        self.norms.len()
+    }
+
+    pub fn row(&self, i: usize) -> &[f64] {
+        &self.triangle[i * (self.size() + 1)..][..=self.size()]
+    }
+
+    pub fn copy_from(&mut self, other: &Factor) {
+        self.triangle.clone_from(&other.triangle);
+        self.norms.clone_from(&other.norms);
+        self.rss = other.rss;
+    }
+
+    /// Sets `norms` and `rss` from the triangle.
+    pub fn measure(&mut self) {
+        let stride = self.size() + 1;
+        let length = |j: usize| (0..=j).fold(0.0, |sum, i| length(sum, self.triangle[i * stride + j]));
+        self.norms.iter_mut().enumerate().for_each(|(j, norm)| *norm = length(j));
+        self.rss = length(stride - 1).powi(2);
+        if !self.norms.iter().chain([&self.rss]).all(|x| x.is_finite()) {
+            self.rss = f64::NAN;
+        }
+    }
+
+    /// The gradient of the sum of squares.
+    pub fn gradient(&self, gradient: &mut [f64]) {
+        gradient.fill(0.0);
+        for i in 0..self.size() {
+            let row = self.row(i);
+            crate::linalg::add_scaled(&mut gradient[i..], 2.0 * row[self.size()], &row[i..]);
+        }
+    }
+
+    /// The fall in the sum of squares that the linear model promises for `step`.
+    pub fn promise(&self, step: &[f64]) -> f64 {
+        let fall = |i: usize| {
+            let change = crate::linalg::dot(&step[i..], &self.row(i)[i..]);
+            -change * (2.0 * self.row(i)[self.size()] + change)
+        };
+        (0..self.size()).map(fall).sum()
+    }
+
+    pub fn is_dependent(&self, i: usize) -> bool {
+        !(self.row(i)[i].abs() > DEPENDENT * self.norms[i] + 1e-300)
+    }
+
+    /// Takes a parameter out of the problem: its row and column become zero.
+    pub fn hold(&mut self, i: usize) {
+        let stride = self.size() + 1;
+        (0..=i).for_each(|above| self.triangle[above * stride + i] = 0.0);
+        let (row, below) = self.triangle[i * stride..].split_at_mut(stride);
+        rotate_into(below, row, i + 1);
+    }
+
+    /// Holds each of the first parameters that `held` marks, or that depends on earlier ones.
+    pub fn hold_all(&mut self, held: &[bool]) {
+        for (i, &held) in held.iter().enumerate() {
+            if held || self.is_dependent(i) {
+                self.hold(i);
+            }
+        }
+    }
+
+    /// Adds a row that pulls parameter `i` towards a zero step. `row` is scratch space.
+    pub fn damp(&mut self, i: usize, weight: f64, row: &mut Vec<f64>) {
+        row.clear();
+        row.resize(self.size() + 1, 0.0);
+        row[i] = weight;
+        rotate_into(&mut self.triangle[i * row.len()..], row, i);
+    }
+
+    /// The best step, and the fall that it promises.
+    pub fn solve(&self, step: &mut [f64]) -> f64 {
+        normal::solve(&self.triangle, step)
+    }
+}
+
+/// Folds `row` into the rows of a triangle from `first` on, by Givens rotations, leaving it zero.
+fn rotate_into(rows: &mut [f64], row: &mut [f64], first: usize) {
+    for (target, i) in rows.chunks_exact_mut(row.len()).zip(first..) {
+        if row[i] == 0.0 {
+            continue;
+        }
+        let length = length(target[i], row[i]);
+        let (cosine, sine) = (target[i] / length, row[i] / length);
+        for (a, b) in target[i..].iter_mut().zip(&mut row[i..]) {
+            (*a, *b) = (cosine * *a + sine * *b, cosine * *b - sine * *a);
+        }
+        row[i] = 0.0;
+    }
+}
+
+/// `hypot`, which is slow, only where squaring is not safe.
+fn length(a: f64, b: f64) -> f64 {
+    let squares = a * a + b * b;
+    if (1e-280..1e280).contains(&squares) { squares.sqrt() } else { a.hypot(b) }
+}

@@ -1,0 +1,143 @@
+//! The small solves of a Gauss-Newton step, for one problem or for one in each lane.
+//!
+//! A matrix here is square and row-major. Its last column belongs to the residual.
+
+use std::ops::{Add, Div, Mul, Sub};
+
+use downslope_kernel::Lanes;
+
+/// A squared pivot below this share of its diagonal entry means that the normal matrix has lost
+/// too many digits, and that the rows must be factored directly.
+pub const LEAST_PIVOT: f64 = 1e-7;
+
+pub trait Real: Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self> {
+    fn splat(value: f64) -> Self;
+
+    fn zip(self, other: Self, f: impl Fn(f64, f64) -> f64) -> Self;
+
+    #[inline(always)]
+    fn root(self) -> Self {
+        self.zip(self, |x, _| x.sqrt())
+    }
+
+    /// The larger, or NaN if either is.
+    #[inline(always)]
+    fn larger(self, other: Self) -> Self {
+        self.zip(other, |a, b| if (a > b) | a.is_nan() { a } else { b })
+    }
+}
+
+impl Real for f64 {
+    #[inline(always)]
+    fn splat(value: f64) -> f64 {
+        value
+    }
+
+    #[inline(always)]
+    fn zip(self, other: f64, f: impl Fn(f64, f64) -> f64) -> f64 {
+        f(self, other)
+    }
+}
+
+impl Real for Lanes {
+    #[inline(always)]
+    fn splat(value: f64) -> Lanes {
+        Lanes::splat(value)
+    }
+
+    #[inline(always)]
+    fn zip(self, other: Lanes, f: impl Fn(f64, f64) -> f64) -> Lanes {
+        Lanes::zip(self, other, f)
+    }
+}
+
+/// Turns the upper triangle of `[J r]ᵀ[J r]` into that of its Cholesky factor, but for the last
+/// entry, and sets `norms` to the lengths of the columns of `J`.
+///
+/// Returns the greatest ratio of a diagonal entry to its squared pivot: NaN on failure.
+#[inline(always)]
+pub fn factorise<T: Real>(matrix: &mut [T], norms: &mut [T]) -> T {
+    let (size, stride) = (norms.len(), norms.len() + 1);
+    for (i, norm) in norms.iter_mut().enumerate() {
+        // Squares this small have lost digits to underflow.
+        *norm = matrix[i * stride + i].zip(T::splat(1e-280), |x, least| if x > least { x.sqrt() } else { f64::NAN });
+    }
+    let mut worst = T::splat(1.0);
+    for (i, &norm) in norms.iter().enumerate() {
+        let (row, below) = matrix[i * stride..].split_at_mut(stride);
+        let inverse = T::splat(1.0) / row[i].root();
+        worst = worst.larger(norm * inverse * norm * inverse);
+        for entry in &mut row[i..] {
+            *entry = *entry * inverse;
+        }
+        for j in i + 1..size {
+            let later = &mut below[(j - i - 1) * stride..][j..stride];
+            for (entry, &above) in later.iter_mut().zip(&row[j..]) {
+                *entry = *entry - row[j] * above;
+            }
+        }
+    }
+    worst
+}
+
+/// Sets `step` to the one that minimises `|J step + r|`, and returns the fall in the sum of
+/// squares that it promises. A parameter whose pivot is zero stays where it is.
+#[inline(always)]
+pub fn solve<T: Real>(triangle: &[T], step: &mut [T]) -> T {
+    let (size, stride) = (step.len(), step.len() + 1);
+    let mut fall = T::splat(0.0);
+    for i in (0..size).rev() {
+        let row = &triangle[i * stride..][..stride];
+        let inverse = T::splat(-1.0).zip(row[i], |one, pivot| if pivot == 0.0 { 0.0 } else { one / pivot });
+        let mut sum = row[size];
+        for j in (i + 1..size).rev() {
+            sum = sum + row[j] * step[j];
+        }
+        step[i] = sum * inverse;
+        fall = fall + row[size] * row[size];
+    }
+    fall
+}
+
+/// Sets `inverse` to the inverse of the triangle with its columns scaled to unit length, so that
+/// `inverse * inverseᵀ` is the covariance of the scaled parameters.
+#[inline(always)]
+pub fn invert<T: Real>(triangle: &[T], norms: &[T], inverse: &mut [T]) {
+    let (size, stride) = (norms.len(), norms.len() + 1);
+    for i in (0..size).rev() {
+        let (row, pivot) = (&triangle[i * stride..][..size], T::splat(1.0) / triangle[i * stride + i]);
+        let (own, below) = inverse[i * size..].split_at_mut(size);
+        own.fill(T::splat(0.0));
+        own[i] = pivot * norms[i];
+        for k in i + 1..size {
+            let share = row[k] / norms[k] * own[i];
+            for (entry, &later) in own[k..].iter_mut().zip(&below[(k - i - 1) * size..][k..size]) {
+                *entry = *entry - share * later;
+            }
+        }
+    }
+}
+
+/// The size of a step: its greatest ratio to a parameter, where a parameter near zero counts as
+/// a small part of its standard error. `noise` is the standard deviation of a residual.
+#[inline(always)]
+pub fn relative_size<T: Real>(step: &[T], point: &[T], norms: &[T], noise: T) -> T {
+    let mut largest = T::splat(0.0);
+    for ((&step, &x), &norm) in step.iter().zip(point).zip(norms) {
+        let size = (x * norm).zip(noise, |effect, noise| effect.abs() + 0.01 * noise + f64::MIN_POSITIVE);
+        largest = largest.larger((step * norm).zip(size, |step, size| step.abs() / size));
+    }
+    largest
+}
+
+/// Whether a Gauss-Newton step is the last that is needed, so that it can be taken unseen.
+///
+/// `fall` is what the step promises, and `earlier` what the one before did. Their ratio gives
+/// the rate of convergence, and so the error that will be left. No test depends on units.
+#[inline(always)]
+pub fn is_last(size: f64, [fall, earlier]: [f64; 2], variance: f64, slack: f64) -> bool {
+    let rate = (fall / earlier).sqrt();
+    let left = if rate < 1.0 { (rate / (1.0 - rate)).clamp(1e-3, 100.0) } else { 1.0 };
+    let errors = (fall / variance).sqrt();
+    (size <= 3e-6 * slack) & (size * left <= 1e-8 * slack) & (errors <= 1e-2) & (errors * left <= 1e-4 * slack)
+}

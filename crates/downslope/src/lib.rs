@@ -2,6 +2,7 @@
 
 pub mod diff;
 mod error;
+pub mod fit;
 mod job;
 pub mod linalg;
 mod minimize;
@@ -12,11 +13,12 @@ pub mod table;
 
 pub use diff::{Derivative, Diff, diff, differentiate};
 pub use error::{Error, Result};
+pub use fit::{Fit, Fits, fit};
 pub use job::{Job, Method, Options, Progress, Watcher};
 pub use minimize::{
     Loss, Minimize, MinimizeFn, Minimum, maximize, minimize, minimize_fn, minimize_objective,
     minimize_with_gradient, objective,
 };
 pub use report::{Named, Report, Status};
-pub use source::read_formula;
+pub use source::{constant, read_formula};
 pub use table::Table;

@@ -6,6 +6,8 @@ use std::io::Read;
 
 use downslope_formula::limits;
 
+use downslope_formula::{Evaluator, Formula, Scope};
+
 use crate::error::{Result, refuse};
 
 /// The formula that `text` stands for: the contents of the file for `@path`, and otherwise `text`.
@@ -26,4 +28,13 @@ pub fn read_formula(text: &str) -> Result<Cow<'_, str>> {
         (formula, _, false) => Ok(formula.into_owned().into()),
         _ => refuse!("the formula in `{path}` is not UTF-8 text"),
     }
+}
+
+/// The value of a formula that has no variable, such as `pi/2`.
+pub fn constant(text: &str) -> Result<f64> {
+    let formula = Formula::parse(text)?.bind(&Scope::default())?;
+    if let Some(name) = formula.variables.first() {
+        refuse!("`{text}` is not a number, because `{name}` has no value");
+    }
+    Ok(Evaluator::new(&formula.graph, &[], &[], 0).value(formula.body))
 }

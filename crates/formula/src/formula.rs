@@ -54,6 +54,21 @@ impl Formula {
         self.rounded.contains(&id)
     }
 
+    /// The formula with these nodes replaced by numbers.
+    pub fn with_constants(self, values: &[(Id, f64)]) -> Formula {
+        let (mut spans, mut rounded) = (Vec::new(), FxHashSet::default());
+        let (graph, roots) = self.graph.rebuild(&self.roots(), |graph, old, node| {
+            let value = values.iter().find(|(id, _)| *id == old).map(|(_, value)| *value);
+            let id =
+                graph.insert(value.map_or(node, |value| crate::Node::Constant(value.to_bits())));
+            spans.resize(graph.len(), self.span(old));
+            rounded.extend(self.is_rounded(old).then_some(id));
+            id
+        });
+        let (response, body) = (self.response.map(|_| roots[0]), roots[roots.len() - 1]);
+        Formula { graph, spans, rounded, response, body, ..self }
+    }
+
     pub(crate) fn roots(&self) -> Vec<Id> {
         self.response.into_iter().chain([self.body]).collect()
     }

@@ -33,7 +33,13 @@ impl Curve {
     pub(super) fn new(model: &Model, values: &[f64], rows: Rows) -> Curve {
         let formula = &model.formula;
         let mut evaluator = None;
-        let value = |id| evaluator.get_or_insert_with(|| Evaluator::new(&formula.graph, values, rows.columns, rows.count)).value(id);
+        let value = |id| {
+            evaluator
+                .get_or_insert_with(|| {
+                    Evaluator::new(&formula.graph, values, rows.columns, rows.count)
+                })
+                .value(id)
+        };
         Curve {
             formula: formula.text.clone(),
             header: model.header.clone(),
@@ -51,7 +57,8 @@ impl Curve {
     /// The formula as the fit read it, with each sum over rows replaced by its value there.
     pub fn read(&self) -> Result<Formula> {
         let given: Vec<&str> = self.parameters.iter().map(String::as_str).collect();
-        let scope = Scope { columns: Some(&self.header), given: &given, spoken_for: &[], fit: true };
+        let scope =
+            Scope { columns: Some(&self.header), given: &given, spoken_for: &[], fit: true };
         let formula = Formula::parse(&self.formula)?.bind(&scope)?;
         let known: Vec<(Id, f64)> = sums(&formula).zip(self.sums.iter().copied()).collect();
         Ok(formula.with_constants(&known))
@@ -65,9 +72,14 @@ impl Curve {
         for id in rewritten.graph.reachable(&[rewritten.body]) {
             let Node::Column(index) = rewritten.graph[id] else { continue };
             let name = &self.header[formula.columns[index as usize]];
-            let find = |same: fn(&str, &str) -> bool| table.names().iter().position(|other| same(other, name));
+            let find = |same: fn(&str, &str) -> bool| {
+                table.names().iter().position(|other| same(other, name))
+            };
             let Some(place) = find(str::eq).or_else(|| find(str::eq_ignore_ascii_case)) else {
-                refuse!("the model needs the column `{name}`, and the columns are {}", list(table.names()));
+                refuse!(
+                    "the model needs the column `{name}`, and the columns are {}",
+                    list(table.names())
+                );
             };
             needed.push(index as usize);
             wanted.push(place);
@@ -78,9 +90,15 @@ impl Curve {
         let mut columns = vec![filler; needed.iter().max().map_or(0, |last| last + 1)];
         needed.iter().zip(&rows.columns).for_each(|(&index, column)| columns[index] = column);
         let program = RowProgram::new(&rewritten.graph, &[rewritten.body]);
-        let mut predictions = program.columns(&mut program.workspace(), values, Rows::new(&columns, rows.len())).remove(0);
+        let mut predictions = program
+            .columns(&mut program.workspace(), values, Rows::new(&columns, rows.len()))
+            .remove(0);
         for column in &rows.columns {
-            predictions.iter_mut().zip(column.iter()).filter(|(_, x)| x.is_nan()).for_each(|(y, _)| *y = f64::NAN);
+            predictions
+                .iter_mut()
+                .zip(column.iter())
+                .filter(|(_, x)| x.is_nan())
+                .for_each(|(y, _)| *y = f64::NAN);
         }
         Ok(predictions)
     }

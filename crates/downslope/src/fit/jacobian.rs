@@ -27,7 +27,8 @@ pub struct Space {
 
 impl Jacobian {
     pub fn new(graph: &Graph, slopes: &[Id], residual: Id) -> Jacobian {
-        let (mut graph, columns) = graph.rebuild(&[slopes, &[residual]].concat(), |graph, _, node| graph.insert(node));
+        let (mut graph, columns) =
+            graph.rebuild(&[slopes, &[residual]].concat(), |graph, _, node| graph.insert(node));
         let normal = (slopes.len() <= MOST_FUSED).then(|| {
             let mut entries = vec![graph.constant(0.0); columns.len().pow(2)];
             for (i, j) in (0..columns.len()).flat_map(|i| (i..columns.len()).map(move |j| (i, j))) {
@@ -42,12 +43,21 @@ impl Jacobian {
     /// The rough number of operations in one pass.
     pub fn work(&self, rows: usize) -> usize {
         let direct = || (self.graph.len() + self.columns.len().pow(2)) * rows / 4;
-        self.normal.as_ref().map_or_else(direct, |normal| normal.work(rows)) + self.columns.len().pow(3) + 200
+        self.normal.as_ref().map_or_else(direct, |normal| normal.work(rows))
+            + self.columns.len().pow(3)
+            + 200
     }
 
     /// Goes by the normal matrix, which is fastest, unless that has a pivot below `least_pivot`.
     #[inline]
-    pub fn factor(&self, space: &mut Space, variables: &[f64], rows: Rows, least_pivot: f64, factor: &mut Factor) {
+    pub fn factor(
+        &self,
+        space: &mut Space,
+        variables: &[f64],
+        rows: Rows,
+        least_pivot: f64,
+        factor: &mut Factor,
+    ) {
         if let Some(program) = self.normal.as_ref().filter(|_| least_pivot < 1.0) {
             let work = space.normal.get_or_insert_with(|| program.workspace());
             program.evaluate(work, variables, rows, &mut factor.triangle);
@@ -64,9 +74,17 @@ impl Jacobian {
         self.factor_directly(space, variables, rows, factor);
     }
 
-    fn factor_directly(&self, space: &mut Space, variables: &[f64], rows: Rows, factor: &mut Factor) {
+    fn factor_directly(
+        &self,
+        space: &mut Space,
+        variables: &[f64],
+        rows: Rows,
+        factor: &mut Factor,
+    ) {
         let program = self.rows.get_or_init(|| RowProgram::new(&self.graph, &self.columns));
-        let (work, empty) = (space.rows.get_or_insert_with(|| program.workspace()), || Triangle::new(self.columns.len()));
+        let (work, empty) = (space.rows.get_or_insert_with(|| program.workspace()), || {
+            Triangle::new(self.columns.len())
+        });
         let parts = program.fold(work, variables, rows, empty, Triangle::absorb);
         factor.triangle = parts.into_iter().reduce(Triangle::merge).unwrap_or_else(empty).entries;
         factor.triangle.iter_mut().for_each(|entry| *entry *= rows.scale.sqrt());

@@ -86,13 +86,21 @@ impl<'a> Job<'a, Fitting<'a>> {
         let Job { verb, options } = self;
         let input = Input::read(&verb, &options, None)?;
         let columns = input.columns();
-        let mut problem = Problem::new(&input.model, &input.variables, &input.bounds, Rows::new(&columns, input.rows.len()));
+        let mut problem = Problem::new(
+            &input.model,
+            &input.variables,
+            &input.bounds,
+            Rows::new(&columns, input.rows.len()),
+        );
         if problem.observations < problem.size() {
             refuse!("{}", too_few_rows(&problem));
         }
         let (mut fit, answered) = match options.method {
             Method::Auto | Method::Lm => {
-                let fit = least_squares(&mut problem, &input.noise, &options, verb.search, &|row| input.rows.place(row));
+                let fit =
+                    least_squares(&mut problem, &input.noise, &options, verb.search, &|row| {
+                        input.rows.place(row)
+                    });
                 let answered = fit.status == Status::Converged;
                 (fit, answered)
             }
@@ -105,28 +113,50 @@ impl<'a> Job<'a, Fitting<'a>> {
 }
 
 fn too_few_rows(problem: &Problem) -> String {
-    let (parameters, rows) = (count(problem.size(), "parameter"), count(problem.observations, "usable row"));
+    let (parameters, rows) =
+        (count(problem.size(), "parameter"), count(problem.observations, "usable row"));
     format!("{rows} cannot determine {parameters}; add data, or fix some parameters")
 }
 
-fn least_squares(problem: &mut Problem, noise: &Noise, options: &Options, search: bool, place: &dyn Fn(usize) -> String) -> Fit {
-    let mut driver = Driver::new(options, usize::MAX, problem.model.whole().work(problem.rows.count));
+fn least_squares(
+    problem: &mut Problem,
+    noise: &Noise,
+    options: &Options,
+    search: bool,
+    place: &dyn Fn(usize) -> String,
+) -> Fit {
+    let mut driver =
+        Driver::new(options, usize::MAX, problem.model.whole().work(problem.rows.count));
     let verdict = strategy::solve(problem, options, search, &mut driver);
     let mut fit = Fit::new(problem, &verdict, noise);
-    (fit.iterations, fit.notes) = (driver.iterations, notes::notes(problem, &verdict, driver.iterations, place));
+    (fit.iterations, fit.notes) =
+        (driver.iterations, notes::notes(problem, &verdict, driver.iterations, place));
     fit.trace = driver.trace.map(|steps| {
         let in_order = |step: Iterate| {
             let mut gradient = vec![0.0; problem.variables.len()];
-            problem.model.free.iter().zip(step.gradient).for_each(|(&variable, slope)| gradient[variable] = slope);
+            problem
+                .model
+                .free
+                .iter()
+                .zip(step.gradient)
+                .for_each(|(&variable, slope)| gradient[variable] = slope);
             Iterate { point: problem.values(&step.point).to_vec(), gradient, ..step }
         };
-        Trace { steps: steps.into_iter().map(in_order).collect(), names: fit.params.names().clone() }
+        Trace {
+            steps: steps.into_iter().map(in_order).collect(),
+            names: fit.params.names().clone(),
+        }
     });
     fit
 }
 
 /// Minimises the sum of squares as `minimize` would. Also says whether the result is an answer.
-fn by_another_method(problem: &mut Problem, input: &Input, options: &Options, search: bool) -> Result<(Fit, bool)> {
+fn by_another_method(
+    problem: &mut Problem,
+    input: &Input,
+    options: &Options,
+    search: bool,
+) -> Result<(Fit, bool)> {
     let (model, mut variables) = (&input.model, input.variables.clone());
     let mut aside = strategy::aside(problem, options.watcher);
     // A first-order method is there to be watched, so it is not handed the answer unasked.
@@ -139,14 +169,22 @@ fn by_another_method(problem: &mut Problem, input: &Input, options: &Options, se
     let two = graph.constant(2.0);
     let square = graph.apply(Op::Pow, &[model.residual, two]);
     let loss = graph.insert(Node::Sum(square));
-    let minimum = Landscape::new(graph, loss, &model.formula, &input.rows, &variables, options)?.run(false)?;
-    let point: Vec<f64> = model.free.iter().map(|&variable| minimum.point.values()[variable]).collect();
-    let solution = Solution { stop: minimum.stop, ..problem.descend(&point, Tolerances::default(), &mut aside, 0) };
+    let minimum = Landscape::new(graph, loss, &model.formula, &input.rows, &variables, options)?
+        .run(false)?;
+    let point: Vec<f64> =
+        model.free.iter().map(|&variable| minimum.point.values()[variable]).collect();
+    let solution = Solution {
+        stop: minimum.stop,
+        ..problem.descend(&point, Tolerances::default(), &mut aside, 0)
+    };
     let verdict = Verdict::first_look(problem, solution);
     let (mut fit, answered) = (Fit::new(problem, &verdict, &input.noise), minimum.is_answer());
-    (fit.method, fit.iterations, fit.trace, fit.notes) = (minimum.method, minimum.iterations, minimum.trace, minimum.notes);
+    (fit.method, fit.iterations, fit.trace, fit.notes) =
+        (minimum.method, minimum.iterations, minimum.trace, minimum.notes);
     if verdict.solution.converged() {
-        fit.notes.extend(notes::notes(problem, &verdict, minimum.iterations, &|row| input.rows.place(row)));
+        fit.notes.extend(notes::notes(problem, &verdict, minimum.iterations, &|row| {
+            input.rows.place(row)
+        }));
     }
     Ok((fit, answered))
 }

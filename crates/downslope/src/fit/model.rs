@@ -54,12 +54,18 @@ impl Request<'_> {
     fn given(&self) -> impl Iterator<Item = (&str, bool)> {
         let Options { start, bounds, fix, .. } = self.options;
         let bounded = bounds.iter().map(|&(name, low, high)| (name, low == high));
-        start.iter().map(|&(name, _)| (name, false)).chain(bounded).chain(fix.iter().map(|&(name, _)| (name, true)))
+        start
+            .iter()
+            .map(|&(name, _)| (name, false))
+            .chain(bounded)
+            .chain(fix.iter().map(|&(name, _)| (name, true)))
     }
 
     fn key(&self) -> Vec<u8> {
         let mut key = Vec::with_capacity(self.text.len() + 200);
-        [self.weight, self.by].iter().for_each(|column| key.extend(column.unwrap_or(usize::MAX).to_le_bytes()));
+        [self.weight, self.by]
+            .iter()
+            .for_each(|column| key.extend(column.unwrap_or(usize::MAX).to_le_bytes()));
         // These separators are not bytes of any text.
         let header = self.header.iter().map(|name| (name.as_str(), 0xfd));
         let given = self.given().map(|(name, fixed)| (name, 0xfe + u8::from(fixed)));
@@ -82,7 +88,9 @@ impl Request<'_> {
             return Ok(recent[0].1.clone());
         }
         let model = Arc::new(Model::new(self)?);
-        if let (Ok(mut recent), ..=LARGEST_CACHED) = (RECENT.try_lock(), model.graph.len() + key.len() / 16) {
+        if let (Ok(mut recent), ..=LARGEST_CACHED) =
+            (RECENT.try_lock(), model.graph.len() + key.len() / 16)
+        {
             recent.truncate(CACHED_MODELS - 1);
             recent.insert(0, (key, model.clone()));
         }
@@ -94,16 +102,27 @@ impl Model {
     fn new(request: &Request) -> Result<Model> {
         let given: Vec<&str> = request.given().map(|(name, _)| name).collect();
         let spoken_for: Vec<usize> = request.weight.into_iter().chain(request.by).collect();
-        let scope = Scope { columns: Some(request.header), given: &given, spoken_for: &spoken_for, fit: true };
+        let scope = Scope {
+            columns: Some(request.header),
+            given: &given,
+            spoken_for: &spoken_for,
+            fit: true,
+        };
         let formula = Formula::parse(request.text)?.bind(&scope)?;
-        if let Some(name) = given.iter().find(|name| request.header.iter().any(|column| column == *name)) {
+        if let Some(name) =
+            given.iter().find(|name| request.header.iter().any(|column| column == *name))
+        {
             refuse!("`{name}` is a column of the data, so it cannot also be a parameter");
         }
         let count = formula.variables.len();
         match count {
-            0 => refuse!("the formula has no parameter to fit: every name in it is a column or a constant"),
+            0 => refuse!(
+                "the formula has no parameter to fit: every name in it is a column or a constant"
+            ),
             1..=MOST_PARAMETERS => {}
-            _ => refuse!("a fit takes at most {MOST_PARAMETERS} parameters, not {count}; use `minimize` on its sum of squares"),
+            _ => refuse!(
+                "a fit takes at most {MOST_PARAMETERS} parameters, not {count}; use `minimize` on its sum of squares"
+            ),
         }
         let variables = request.options.resolve(&formula.variables)?;
 
@@ -116,8 +135,14 @@ impl Model {
         let miss = graph.apply(Op::Sub, &[body, response]);
         let residual = graph.apply(Op::Mul, &[miss, weight]);
         let gradient = graph.gradient(residual, count);
-        let (free, linear) = linear_first(&graph, residual, &gradient, (0..count).filter(|&i| !variables[i].fixed).collect());
-        let column = |id: Id| if let Node::Column(index) = graph[id] { Some(index as usize) } else { None };
+        let (free, linear) = linear_first(
+            &graph,
+            residual,
+            &gradient,
+            (0..count).filter(|&i| !variables[i].fixed).collect(),
+        );
+        let column =
+            |id: Id| if let Node::Column(index) = graph[id] { Some(index as usize) } else { None };
         let predictors = graph.reachable(&[body]).into_iter().filter_map(column).collect();
         Ok(Model {
             header: request.header.into(),
@@ -142,7 +167,8 @@ impl Model {
 
     /// The Jacobian in the linear parameters alone.
     pub fn linear_part(&self) -> &Jacobian {
-        self.linear_part.get_or_init(|| Jacobian::new(&self.graph, &self.slopes[..self.linear], self.residual))
+        self.linear_part
+            .get_or_init(|| Jacobian::new(&self.graph, &self.slopes[..self.linear], self.residual))
     }
 
     pub fn residuals(&self) -> &RowProgram {
@@ -160,9 +186,12 @@ impl Model {
 
     /// Whether a change of parameter can meet a corner or a jump.
     pub fn has_kinks(&self) -> bool {
-        let is_kink = |op: Op| op.jumps() || matches!(op, Op::Abs | Op::Min | Op::Max | Op::Relu | Op::Hypot);
+        let is_kink =
+            |op: Op| op.jumps() || matches!(op, Op::Abs | Op::Min | Op::Max | Op::Relu | Op::Hypot);
         let graph = &self.formula.graph;
-        graph.ids().any(|id| graph.varies(id) && matches!(graph[id], Node::Apply(op, _) if is_kink(op)))
+        graph
+            .ids()
+            .any(|id| graph.varies(id) && matches!(graph[id], Node::Apply(op, _) if is_kink(op)))
     }
 }
 
@@ -178,14 +207,21 @@ pub fn variables_under(graph: &Graph, roots: &[Id], count: usize) -> Vec<bool> {
 }
 
 /// Puts first as many of `free` as the residual is jointly linear in, and counts them.
-fn linear_first(graph: &Graph, residual: Id, gradient: &[Id], mut free: Vec<usize>) -> (Vec<usize>, usize) {
+fn linear_first(
+    graph: &Graph,
+    residual: Id,
+    gradient: &[Id],
+    mut free: Vec<usize>,
+) -> (Vec<usize>, usize) {
     let count = gradient.len();
-    let needs: Vec<Vec<bool>> = gradient.iter().map(|&slope| variables_under(graph, &[slope], count)).collect();
+    let needs: Vec<Vec<bool>> =
+        gradient.iter().map(|&slope| variables_under(graph, &[slope], count)).collect();
     let mut jumps = graph.reachable(&[residual]);
     jumps.retain(|&id| matches!(graph[id], Node::Apply(op, _) if op.jumps()));
     let jumping = variables_under(graph, &jumps, count);
     let clash = |i: usize, j: usize| needs[i][j] || needs[j][i];
-    let mut candidates: Vec<usize> = free.iter().copied().filter(|&i| !jumping[i] && !clash(i, i)).collect();
+    let mut candidates: Vec<usize> =
+        free.iter().copied().filter(|&i| !jumping[i] && !clash(i, i)).collect();
     let rivals = candidates.clone();
     candidates.sort_by_cached_key(|&i| rivals.iter().filter(|&&j| clash(i, j)).count());
     let mut linear = vec![false; count];

@@ -9,10 +9,18 @@ use crate::report::text::{count, list, number};
 use crate::solve::Stop;
 
 /// `place` says where the user finds a row. An ordinary fit has no notes.
-pub fn notes(problem: &mut Problem, verdict: &Verdict, iterations: usize, place: &dyn Fn(usize) -> String) -> Vec<String> {
+pub fn notes(
+    problem: &mut Problem,
+    verdict: &Verdict,
+    iterations: usize,
+    place: &dyn Fn(usize) -> String,
+) -> Vec<String> {
     let (model, point) = (problem.model, &verdict.solution.point);
     let names = |parameters: &[usize]| list(parameters.iter().map(|&i| model.name(i)));
-    let explained = verdict.doubts.iter().any(|doubt| matches!(doubt, Doubt::NeedsCentring { .. } | Doubt::Cancelling(_)));
+    let explained = verdict
+        .doubts
+        .iter()
+        .any(|doubt| matches!(doubt, Doubt::NeedsCentring { .. } | Doubt::Cancelling(_)));
     let mut notes = Vec::new();
     notes.extend(match verdict.solution.stop {
         Stop::Converged(_) => None,
@@ -51,9 +59,13 @@ pub fn notes(problem: &mut Problem, verdict: &Verdict, iterations: usize, place:
         return notes;
     }
     let unidentifiable = verdict.uncertainty.unidentifiable.iter().copied();
-    let (idle, tangled): (Vec<usize>, Vec<usize>) = unidentifiable.partition(|&i| verdict.solution.factor.norms[i] == 0.0);
+    let (idle, tangled): (Vec<usize>, Vec<usize>) =
+        unidentifiable.partition(|&i| verdict.solution.factor.norms[i] == 0.0);
     if !idle.is_empty() {
-        notes.push(format!("A small change in {} has no effect on the fit, so there is no standard error for it.", names(&idle)));
+        notes.push(format!(
+            "A small change in {} has no effect on the fit, so there is no standard error for it.",
+            names(&idle)
+        ));
     }
     if !tangled.is_empty() {
         notes.push(format!("The data cannot tell {} apart: other values give the same curve. Fix one of them, or merge them.", names(&tangled)));
@@ -75,13 +87,19 @@ pub fn notes(problem: &mut Problem, verdict: &Verdict, iterations: usize, place:
 fn undefined(problem: &mut Problem, point: &[f64], place: &dyn Fn(usize) -> String) -> String {
     let (formula, rows) = (&problem.model.formula, problem.rows);
     let values = problem.values(point);
-    let at = list(formula.variables.iter().zip(values).map(|(name, &x)| format!("{name} = {}", number(x, 6))));
+    let at = list(
+        formula.variables.iter().zip(values).map(|(name, &x)| format!("{name} = {}", number(x, 6))),
+    );
     match formula.blame(values, rows.columns, rows.count) {
         Some((fault, row)) => {
             let place = row.map(|row| format!(" on {}", place(row))).unwrap_or_default();
-            format!("At {at}, {fault}{place}. Leave out such rows, change the model, or give starts where it is defined.")
+            format!(
+                "At {at}, {fault}{place}. Leave out such rows, change the model, or give starts where it is defined."
+            )
         }
-        None => format!("At {at}, the sum of squares or its slope is not finite. Give starts closer to the data, or rescale them."),
+        None => format!(
+            "At {at}, the sum of squares or its slope is not finite. Give starts closer to the data, or rescale them."
+        ),
     }
 }
 
@@ -90,12 +108,16 @@ fn centred(problem: &Problem, column: usize, origin: f64) -> String {
     let formula = &problem.model.formula;
     let node = formula.graph.find(downslope_formula::Node::Column(column as u32));
     let name = node.map(|id| formula.excerpt(id)).unwrap_or_default();
-    let moved = format!("({name} {} {})", if origin < 0.0 { '+' } else { '-' }, number(origin.abs(), 15));
+    let moved =
+        format!("({name} {} {})", if origin < 0.0 { '+' } else { '-' }, number(origin.abs(), 15));
     let (mut text, mut done) = (String::new(), 0);
     for (at, _) in formula.text.match_indices(&name) {
         let (before, after) = (&formula.text[..at], &formula.text[at + name.len()..]);
-        let joined_before = before.trim_end_matches(|c: char| c.is_ascii_digit()).ends_with(|c: char| c.is_alphabetic() || c == '_');
-        let joined_after = after.chars().next().is_some_and(|next| is_plain_name(&format!("{name}{next}")));
+        let joined_before = before
+            .trim_end_matches(|c: char| c.is_ascii_digit())
+            .ends_with(|c: char| c.is_alphabetic() || c == '_');
+        let joined_after =
+            after.chars().next().is_some_and(|next| is_plain_name(&format!("{name}{next}")));
         if !joined_before && !joined_after {
             text += &formula.text[done..at];
             text += &moved;

@@ -40,7 +40,12 @@ pub fn find(problem: &mut Problem, point: &[f64]) -> Option<Pattern> {
             };
             Pattern { column, correlation, strength: correlation * (residuals.len() as f64).sqrt() }
         };
-        let columns = sample.model.predictors.iter().take(4).filter(|_| rss * sample.rows.scale > 1e-20 * sample.energy);
+        let columns = sample
+            .model
+            .predictors
+            .iter()
+            .take(4)
+            .filter(|_| rss * sample.rows.scale > 1e-20 * sample.energy);
         columns.map(along).max_by(|a, b| a.strength.total_cmp(&b.strength))
     })
 }

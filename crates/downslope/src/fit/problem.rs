@@ -51,8 +51,14 @@ impl Solution {
 }
 
 impl<'a> Problem<'a> {
-    pub fn new(model: &'a Arc<Model>, variables: &'a [Variable], bounds: &'a Bounds, rows: Rows<'a>) -> Self {
-        let mut values: Vec<f64> = variables.iter().map(|variable| variable.start.unwrap_or(1.0)).chain([0.0]).collect();
+    pub fn new(
+        model: &'a Arc<Model>,
+        variables: &'a [Variable],
+        bounds: &'a Bounds,
+        rows: Rows<'a>,
+    ) -> Self {
+        let mut values: Vec<f64> =
+            variables.iter().map(|variable| variable.start.unwrap_or(1.0)).chain([0.0]).collect();
         let (mut work, mut sums) = (model.spread.workspace(), [0.0; 3]);
         model.spread.evaluate(&mut work, &values, rows, &mut sums);
         let energy = sums[2];
@@ -62,7 +68,8 @@ impl<'a> Problem<'a> {
             model.spread.evaluate(&mut work, &values, rows, &mut sums);
         }
         let weights = rows.columns.get(model.formula.columns.len());
-        let weightless = weights.map_or(0, |weights| weights.iter().filter(|&&weight| weight == 0.0).count());
+        let weightless =
+            weights.map_or(0, |weights| weights.iter().filter(|&&weight| weight == 0.0).count());
         Problem {
             model,
             variables,
@@ -79,22 +86,36 @@ impl<'a> Problem<'a> {
     }
 
     /// Runs `work` on the same model with other columns, which stand for `rows` rows.
-    pub fn with_columns<T>(&self, columns: &[impl AsRef<[f64]>], work: impl FnOnce(&mut Problem) -> T) -> T {
+    pub fn with_columns<T>(
+        &self,
+        columns: &[impl AsRef<[f64]>],
+        work: impl FnOnce(&mut Problem) -> T,
+    ) -> T {
         let columns: Vec<&[f64]> = columns.iter().map(AsRef::as_ref).collect();
         let count = columns[0].len();
-        let rows = Rows { columns: &columns, count, scale: self.rows.scale * self.rows.count as f64 / count as f64 };
+        let rows = Rows {
+            columns: &columns,
+            count,
+            scale: self.rows.scale * self.rows.count as f64 / count as f64,
+        };
         work(&mut Problem::new(self.model, self.variables, self.bounds, rows))
     }
 
     /// Runs `work` on about `most` rows, in runs of `run` from evenly spread places, or on all the
     /// rows if there are not many more. The places are jittered, so no period in the data fools them.
-    pub fn with_sample<T>(&mut self, most: usize, run: usize, work: impl FnOnce(&mut Problem) -> T) -> T {
+    pub fn with_sample<T>(
+        &mut self,
+        most: usize,
+        run: usize,
+        work: impl FnOnce(&mut Problem) -> T,
+    ) -> T {
         if self.rows.count <= 2 * most {
             return work(self);
         }
         let (mut rng, runs) = (Rng::with_seed(0), most / run);
         let edge = |index: usize| index * self.rows.count / runs;
-        let starts: Vec<usize> = (0..runs).map(|index| rng.usize(edge(index)..=edge(index + 1) - run)).collect();
+        let starts: Vec<usize> =
+            (0..runs).map(|index| rng.usize(edge(index)..=edge(index + 1) - run)).collect();
         let gather = |column: &&[f64]| {
             let mut sample = Vec::with_capacity(most);
             starts.iter().for_each(|&start| sample.extend_from_slice(&column[start..start + run]));
@@ -128,7 +149,13 @@ impl<'a> Problem<'a> {
         // This one only ranks points and starts them off, so it can do with fewer digits.
         const LEAST_PIVOT: f64 = 1e-10;
         self.values(point);
-        self.model.linear_part().factor(&mut self.linear, &self.values, self.rows, LEAST_PIVOT, factor);
+        self.model.linear_part().factor(
+            &mut self.linear,
+            &self.values,
+            self.rows,
+            LEAST_PIVOT,
+            factor,
+        );
     }
 
     /// The variance of one residual that `rss` implies.
@@ -143,7 +170,13 @@ impl<'a> Problem<'a> {
     }
 
     /// Runs Levenberg-Marquardt on all the parameters.
-    pub fn descend(&mut self, start: &[f64], tolerances: Tolerances, driver: &mut Driver, iterations: usize) -> Solution {
+    pub fn descend(
+        &mut self,
+        start: &[f64],
+        tolerances: Tolerances,
+        driver: &mut Driver,
+        iterations: usize,
+    ) -> Solution {
         let bounds = self.bounds;
         let mut solver = LevenbergMarquardt::new(self, start, bounds);
         solver.tolerances = tolerances;
@@ -153,27 +186,54 @@ impl<'a> Problem<'a> {
     }
 
     /// As [`Problem::descend`], with the first steps taken on a sample of a large table.
-    pub fn descend_by_stages(&mut self, start: &[f64], tolerances: Tolerances, driver: &mut Driver, iterations: usize) -> Solution {
+    pub fn descend_by_stages(
+        &mut self,
+        start: &[f64],
+        tolerances: Tolerances,
+        driver: &mut Driver,
+        iterations: usize,
+    ) -> Solution {
         const LEAST_SAMPLE: usize = 4096;
         let sample = (self.rows.count / 32).max(LEAST_SAMPLE).max(50 * self.size());
         // A trace, or a count of iterations, is about steps on the data as given.
         if self.rows.count <= 4 * sample || driver.trace.is_some() || driver.limit < usize::MAX {
             return self.descend(start, tolerances, driver, iterations);
         }
-        let rough = self.with_sample(sample, 8, |sample| sample.descend(start, tolerances, driver, iterations));
+        let rough = self
+            .with_sample(sample, 8, |sample| sample.descend(start, tolerances, driver, iterations));
         let near = rough.converged() && super::uncertainty::is_sharp(&rough, sample);
         let solution = match rough.stop {
-            Stop::Interrupted => return Solution { stop: rough.stop, ..self.descend(&rough.point, tolerances, driver, 0) },
-            _ => self.descend(if near { &rough.point } else { start }, tolerances, driver, iterations),
+            Stop::Interrupted => {
+                return Solution {
+                    stop: rough.stop,
+                    ..self.descend(&rough.point, tolerances, driver, 0)
+                };
+            }
+            _ => self.descend(
+                if near { &rough.point } else { start },
+                tolerances,
+                driver,
+                iterations,
+            ),
         };
-        if near && solution.stop == Stop::Undefined { self.descend(start, tolerances, driver, iterations) } else { solution }
+        if near && solution.stop == Stop::Undefined {
+            self.descend(start, tolerances, driver, iterations)
+        } else {
+            solution
+        }
     }
 }
 
 impl Residuals for Problem<'_> {
     fn factor(&mut self, point: &[f64], factor: &mut Factor) {
         self.values(point);
-        self.model.whole().factor(&mut self.whole, &self.values, self.rows, self.least_pivot, factor);
+        self.model.whole().factor(
+            &mut self.whole,
+            &self.values,
+            self.rows,
+            self.least_pivot,
+            factor,
+        );
     }
 
     fn count(&self) -> usize {

@@ -24,7 +24,16 @@ impl<'p, 'a> Projection<'p, 'a> {
     pub fn new(problem: &'p mut Problem<'a>) -> Self {
         let (size, linear) = (problem.size(), problem.model.linear);
         let (point, step, held) = (vec![0.0; size], vec![0.0; linear], vec![false; linear]);
-        Projection { problem, point, work: 0, linear: Factor::new(linear), whole: Factor::new(size), step, held, magnitude: 0.0 }
+        Projection {
+            problem,
+            point,
+            work: 0,
+            linear: Factor::new(linear),
+            whole: Factor::new(size),
+            step,
+            held,
+            magnitude: 0.0,
+        }
     }
 
     /// The least sum of squares with the nonlinear parameters at `rest`; infinite if undefined.
@@ -41,7 +50,10 @@ impl<'p, 'a> Projection<'p, 'a> {
             }
             self.linear.hold_all(&self.held);
             self.linear.solve(&mut self.step);
-            let outside = |&i: &usize| !self.held[i] && self.step[i] != self.step[i].clamp(bounds.range(i).0, bounds.range(i).1);
+            let outside = |&i: &usize| {
+                !self.held[i]
+                    && self.step[i] != self.step[i].clamp(bounds.range(i).0, bounds.range(i).1)
+            };
             if !self.step.iter().all(|step| step.is_finite()) {
                 return f64::INFINITY;
             }
@@ -49,21 +61,34 @@ impl<'p, 'a> Projection<'p, 'a> {
                 (0..count).for_each(|i| self.point[i] += self.step[i]);
                 return self.linear.row(count)[count].powi(2);
             };
-            (self.point[i], self.held[i]) = (self.step[i].clamp(bounds.range(i).0, bounds.range(i).1), true);
+            (self.point[i], self.held[i]) =
+                (self.step[i].clamp(bounds.range(i).0, bounds.range(i).1), true);
         }
     }
 
     /// Descends from `rest` with the parameter `pinned`, if any, kept where it is.
-    pub fn polish(&mut self, rest: &[f64], pinned: Option<usize>, driver: &mut Driver, iterations: usize) -> Solution {
+    pub fn polish(
+        &mut self,
+        rest: &[f64],
+        pinned: Option<usize>,
+        driver: &mut Driver,
+        iterations: usize,
+    ) -> Solution {
         let (count, bounds) = (self.step.len(), self.problem.bounds);
-        let range = |i: usize| if pinned == Some(i) { (rest[i - count], rest[i - count]) } else { bounds.range(i) };
+        let range = |i: usize| {
+            if pinned == Some(i) { (rest[i - count], rest[i - count]) } else { bounds.range(i) }
+        };
         let bounds = Bounds::new((count..self.point.len()).map(range));
         let mut solver = LevenbergMarquardt::new(self, rest, &bounds);
         solver.slack = 1000.0;
         let stop = driver.run_for(&mut solver, iterations);
         let (rest, mut factor) = solver.finish();
         self.factor(&rest, &mut factor);
-        Solution { point: self.point.clone(), factor: Factor { rss: factor.rss, ..self.whole.clone() }, stop }
+        Solution {
+            point: self.point.clone(),
+            factor: Factor { rss: factor.rss, ..self.whole.clone() },
+            stop,
+        }
     }
 }
 
@@ -79,7 +104,8 @@ impl Residuals for Projection<'_, '_> {
             return;
         }
         let count = self.step.len();
-        self.magnitude = self.point.iter().zip(&self.whole.norms).map(|(x, norm)| (x * norm).abs()).sum();
+        self.magnitude =
+            self.point.iter().zip(&self.whole.norms).map(|(x, norm)| (x * norm).abs()).sum();
         self.whole.hold_all(&self.held);
         for (i, row) in factor.triangle.chunks_exact_mut(rest.len() + 1).enumerate() {
             row.copy_from_slice(&self.whole.row(count + i)[count..]);
@@ -87,7 +113,9 @@ impl Residuals for Projection<'_, '_> {
         factor.measure();
         // What is left of a column that the linear terms can mimic is only rounding error.
         for i in (0..rest.len()).filter(|&i| self.whole.is_dependent(count + i)) {
-            if factor.norms[i] <= crate::solve::least_squares::DEPENDENT * self.whole.norms[count + i] {
+            if factor.norms[i]
+                <= crate::solve::least_squares::DEPENDENT * self.whole.norms[count + i]
+            {
                 factor.hold(i);
                 factor.norms[i] = 0.0;
             }

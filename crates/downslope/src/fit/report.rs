@@ -39,13 +39,23 @@ impl Noise {
     }
 
     /// The lines that start a report: what was read, and as what.
-    pub(super) fn introduce(&self, f: &mut fmt::Formatter<'_>, curve: &Curve, rows: usize) -> fmt::Result {
+    pub(super) fn introduce(
+        &self,
+        f: &mut fmt::Formatter<'_>,
+        curve: &Curve,
+        rows: usize,
+    ) -> fmt::Result {
         writeln!(f, "Columns: {} ({})", list(curve.columns()), count(rows, "row"))?;
         writeln!(f, "Parameters: {}", list(curve.parameters.iter()))?;
         match self {
             Noise::Equal => Ok(()),
-            Noise::Sigma(column) => writeln!(f, "Noise: absolute, with standard deviations from {column}"),
-            Noise::Weights(column) => writeln!(f, "Noise: relative weights from {column}, with the level taken from the fit"),
+            Noise::Sigma(column) => {
+                writeln!(f, "Noise: absolute, with standard deviations from {column}")
+            }
+            Noise::Weights(column) => writeln!(
+                f,
+                "Noise: relative weights from {column}, with the level taken from the fit"
+            ),
         }
     }
 }
@@ -79,9 +89,12 @@ impl Fit {
     pub(super) fn new(problem: &mut Problem, verdict: &Verdict, noise: &Noise) -> Fit {
         let Verdict { solution, uncertainty, doubts } = verdict;
         let (model, names) = (problem.model, &problem.model.formula.variables);
-        let (rss, dof) = (solution.factor.rss, problem.observations.saturating_sub(uncertainty.rank));
-        let numb = |i: usize| doubts.iter().any(|doubt| matches!(doubt, Doubt::Numb(numb) if *numb == i));
-        let (mut stderr, mut correlations) = (vec![f64::NAN; names.len()], vec![f64::NAN; names.len().pow(2)]);
+        let (rss, dof) =
+            (solution.factor.rss, problem.observations.saturating_sub(uncertainty.rank));
+        let numb =
+            |i: usize| doubts.iter().any(|doubt| matches!(doubt, Doubt::Numb(numb) if *numb == i));
+        let (mut stderr, mut correlations) =
+            (vec![f64::NAN; names.len()], vec![f64::NAN; names.len().pow(2)]);
         let mut unidentifiable = Vec::new();
         if solution.converged() {
             let deviation = noise.deviation(rss, dof);
@@ -92,12 +105,20 @@ impl Fit {
                 }
             }
             uncertainty.correlations(|i, j, value| {
-                let (i, j, value) = (model.free[i], model.free[j], if numb(i) || numb(j) { f64::NAN } else { value });
-                (correlations[i * names.len() + j], correlations[j * names.len() + i]) = (value, value);
+                let (i, j, value) = (
+                    model.free[i],
+                    model.free[j],
+                    if numb(i) || numb(j) { f64::NAN } else { value },
+                );
+                (correlations[i * names.len() + j], correlations[j * names.len() + i]) =
+                    (value, value);
             });
         }
         unidentifiable.sort_unstable();
-        let (values, fixed) = (problem.values(&solution.point).to_vec(), names.iter().zip(problem.variables).filter(|(_, variable)| variable.fixed));
+        let (values, fixed) = (
+            problem.values(&solution.point).to_vec(),
+            names.iter().zip(problem.variables).filter(|(_, variable)| variable.fixed),
+        );
         Fit {
             status: solution.stop.status(),
             curve: Curve::new(model, &values, problem.rows),
@@ -106,7 +127,10 @@ impl Fit {
             rss,
             dof,
             rows: problem.rows.count,
-            unidentifiable: unidentifiable.into_iter().map(|variable| names[variable].clone()).collect(),
+            unidentifiable: unidentifiable
+                .into_iter()
+                .map(|variable| names[variable].clone())
+                .collect(),
             fixed: fixed.map(|(name, _)| name.clone()).collect(),
             correlations,
             r_squared: if problem.total > 0.0 { 1.0 - rss / problem.total } else { f64::NAN },
@@ -122,13 +146,19 @@ impl Fit {
     pub fn intervals(&self) -> Named<[f64; 2]> {
         let factor = coverage_factor((!matches!(self.noise, Noise::Sigma(_))).then_some(self.dof));
         let pairs = self.params.values().iter().zip(self.stderr.values());
-        Named::new(self.params.names().clone(), pairs.map(|(x, error)| [x - factor * error, x + factor * error]).collect())
+        Named::new(
+            self.params.names().clone(),
+            pairs.map(|(x, error)| [x - factor * error, x + factor * error]).collect(),
+        )
     }
 
     /// The correlations by name: `fit.correlation()["a"]["k"]`.
     pub fn correlation(&self) -> Named<Named> {
         let names = self.params.names();
-        let rows = self.correlations.chunks(names.len()).map(|row| Named::new(names.clone(), row.to_vec()));
+        let rows = self
+            .correlations
+            .chunks(names.len())
+            .map(|row| Named::new(names.clone(), row.to_vec()));
         Named::new(names.clone(), rows.collect())
     }
 
@@ -139,11 +169,20 @@ impl Fit {
 
     fn write_parameters(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut rows = vec![["", "value", "std error", "95% interval"].map(String::from).to_vec()];
-        for (((name, &value), &error), &[low, high]) in self.params.iter().zip(self.stderr.values()).zip(self.intervals().values()) {
+        for (((name, &value), &error), &[low, high]) in
+            self.params.iter().zip(self.stderr.values()).zip(self.intervals().values())
+        {
             let round = |x: f64| rounded_to(x, error);
             rows.push(match () {
-                () if error.is_finite() => vec![name.into(), round(value), round(error), format!("{} to {}", round(low), round(high))],
-                () if self.fixed.iter().any(|fixed| fixed == name) => vec![name.into(), number(value, 15), "fixed".into()],
+                () if error.is_finite() => vec![
+                    name.into(),
+                    round(value),
+                    round(error),
+                    format!("{} to {}", round(low), round(high)),
+                ],
+                () if self.fixed.iter().any(|fixed| fixed == name) => {
+                    vec![name.into(), number(value, 15), "fixed".into()]
+                }
                 () => vec![name.into(), number(value, 7), "none".into()],
             });
         }
@@ -154,18 +193,43 @@ impl Fit {
     fn write_correlations(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let names = self.params.names();
         let at = |i: usize, j: usize| self.correlations[i * names.len() + j];
-        let show = |value: f64| if (0.995..0.99995).contains(&value.abs()) { format!("{value:.4}") } else { format!("{value:.2}") };
-        let shown: Vec<usize> = (0..names.len()).filter(|&i| self.stderr.values()[i].is_finite()).collect();
+        let show = |value: f64| {
+            if (0.995..0.99995).contains(&value.abs()) {
+                format!("{value:.4}")
+            } else {
+                format!("{value:.2}")
+            }
+        };
+        let shown: Vec<usize> =
+            (0..names.len()).filter(|&i| self.stderr.values()[i].is_finite()).collect();
         let mut rows = Vec::new();
         if shown.len() > 8 {
-            let mut pairs: Vec<(usize, usize)> = shown.iter().flat_map(|&i| shown.iter().filter(move |&&j| j > i).map(move |&j| (i, j))).collect();
+            let mut pairs: Vec<(usize, usize)> = shown
+                .iter()
+                .flat_map(|&i| shown.iter().filter(move |&&j| j > i).map(move |&j| (i, j)))
+                .collect();
             pairs.sort_by(|a, b| at(b.0, b.1).abs().total_cmp(&at(a.0, a.1).abs()));
-            rows.extend(pairs.iter().take(8).map(|&(i, j)| vec![format!("{} and {}", names[i], names[j]), show(at(i, j))]));
+            rows.extend(
+                pairs
+                    .iter()
+                    .take(8)
+                    .map(|&(i, j)| vec![format!("{} and {}", names[i], names[j]), show(at(i, j))]),
+            );
             writeln!(f, "\nStrongest correlations:")?;
-        } else if let [earlier @ .., _] = &shown[..] && !earlier.is_empty() {
-            rows.push(std::iter::once(String::new()).chain(earlier.iter().map(|&j| names[j].clone())).collect());
+        } else if let [earlier @ .., _] = &shown[..]
+            && !earlier.is_empty()
+        {
+            rows.push(
+                std::iter::once(String::new())
+                    .chain(earlier.iter().map(|&j| names[j].clone()))
+                    .collect(),
+            );
             for (place, &i) in shown.iter().enumerate().skip(1) {
-                rows.push(std::iter::once(names[i].clone()).chain(shown[..place].iter().map(|&j| show(at(i, j)))).collect());
+                rows.push(
+                    std::iter::once(names[i].clone())
+                        .chain(shown[..place].iter().map(|&j| show(at(i, j))))
+                        .collect(),
+                );
             }
             writeln!(f, "\nCorrelations:")?;
         }
@@ -177,12 +241,22 @@ impl Fit {
         let (rss, reduced) = (number(self.rss, 6), self.rss / self.dof as f64);
         match self.noise {
             _ if self.dof == 0 => writeln!(f, "Sum of squares: {rss}, with no degrees of freedom"),
-            Noise::Sigma(_) => writeln!(f, "Chi-square: {rss} on {freedom} (reduced {})", number(reduced, 3)),
-            _ => writeln!(f, "Sum of squares: {rss} on {freedom} (residual deviation {})", number(reduced.sqrt(), 3)),
+            Noise::Sigma(_) => {
+                writeln!(f, "Chi-square: {rss} on {freedom} (reduced {})", number(reduced, 3))
+            }
+            _ => writeln!(
+                f,
+                "Sum of squares: {rss} on {freedom} (residual deviation {})",
+                number(reduced.sqrt(), 3)
+            ),
         }?;
         // Two digits of what is left unexplained, so that a close fit does not read as exactly 1.
         let decimals = (1.0 - (1.0 - self.r_squared).log10().floor()).clamp(4.0, 12.0);
-        if self.r_squared.is_finite() { writeln!(f, "R²: {:.*}", decimals as usize, self.r_squared) } else { Ok(()) }
+        if self.r_squared.is_finite() {
+            writeln!(f, "R²: {:.*}", decimals as usize, self.r_squared)
+        } else {
+            Ok(())
+        }
     }
 }
 
@@ -213,7 +287,21 @@ impl Serialize for Fit {
         macro_rules! fields {
             ($($name:ident),*) => { $(map.serialize_entry(stringify!($name), &self.$name)?;)* };
         }
-        fields!(status, params, stderr, rss, dof, rows, unidentifiable, fixed, r_squared, noise, method, iterations, notes);
+        fields!(
+            status,
+            params,
+            stderr,
+            rss,
+            dof,
+            rows,
+            unidentifiable,
+            fixed,
+            r_squared,
+            noise,
+            method,
+            iterations,
+            notes
+        );
         map.serialize_entry("intervals", &self.intervals())?;
         map.serialize_entry("correlation", &self.correlation())?;
         if self.trace.is_some() {

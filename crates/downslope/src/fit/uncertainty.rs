@@ -21,13 +21,23 @@ impl Uncertainty {
     /// Parameters that are `held` count as known.
     pub fn new(factor: &Factor, held: impl Fn(usize) -> bool) -> Uncertainty {
         let size = factor.size();
-        let mut this = Uncertainty { rows: vec![0.0; size * size], errors: Vec::new(), unidentifiable: Vec::new(), rank: size, inflation: 0.0 };
+        let mut this = Uncertainty {
+            rows: vec![0.0; size * size],
+            errors: Vec::new(),
+            unidentifiable: Vec::new(),
+            rank: size,
+            inflation: 0.0,
+        };
         normal::invert(&factor.triangle, &factor.norms, &mut this.rows);
         if (0..size).any(&held) || !(norm(&this.rows) * DEPENDENT < 0.1) {
             this.decompose(factor, &held);
         }
         for i in 0..size {
-            let length = if held(i) || this.unidentifiable.contains(&i) { f64::NAN } else { norm(this.row(i)) };
+            let length = if held(i) || this.unidentifiable.contains(&i) {
+                f64::NAN
+            } else {
+                norm(this.row(i))
+            };
             this.inflation = this.inflation.max(length);
             this.errors.push(length / factor.norms[i]);
         }
@@ -37,11 +47,16 @@ impl Uncertainty {
     /// The pseudo-inverse. A parameter with a part in its null space has no error of its own.
     fn decompose(&mut self, factor: &Factor, held: impl Fn(usize) -> bool) {
         let size = factor.size();
-        let entry = |i: usize, j: usize| if held(j) || factor.norms[j] == 0.0 { 0.0 } else { factor.row(i)[j] / factor.norms[j] };
-        let spectrum = singular_spectrum((0..size).map(|j| (0..size).map(|i| entry(i, j)).collect()).collect());
+        let entry = |i: usize, j: usize| {
+            if held(j) || factor.norms[j] == 0.0 { 0.0 } else { factor.row(i)[j] / factor.norms[j] }
+        };
+        let spectrum = singular_spectrum(
+            (0..size).map(|j| (0..size).map(|i| entry(i, j)).collect()).collect(),
+        );
         let kept = spectrum.iter().take_while(|(value, _)| *value > DEPENDENT).count();
         // A null vector is uncertain by the rounding error over the gap to the next value.
-        let blur = spectrum[..kept].last().map_or(0.0, |(least, _)| 1e-14 / least).clamp(1e-9, 1e-2);
+        let blur =
+            spectrum[..kept].last().map_or(0.0, |(least, _)| 1e-14 / least).clamp(1e-9, 1e-2);
         for i in 0..size {
             for (k, (value, vector)) in spectrum.iter().enumerate() {
                 self.rows[i * size + k] = if k < kept { vector[i] / value } else { 0.0 };
@@ -60,8 +75,14 @@ impl Uncertainty {
 
     /// Calls `set` with each pair of parameters that have errors, and their correlation.
     pub fn correlations(&self, mut set: impl FnMut(usize, usize, f64)) {
-        let rows = || self.rows.chunks_exact(self.errors.len().max(1)).enumerate().filter(|(i, _)| !self.errors[*i].is_nan());
-        let inverse_lengths: Vec<f64> = self.rows.chunks_exact(self.errors.len().max(1)).map(|row| 1.0 / norm(row)).collect();
+        let rows = || {
+            self.rows
+                .chunks_exact(self.errors.len().max(1))
+                .enumerate()
+                .filter(|(i, _)| !self.errors[*i].is_nan())
+        };
+        let inverse_lengths: Vec<f64> =
+            self.rows.chunks_exact(self.errors.len().max(1)).map(|row| 1.0 / norm(row)).collect();
         for (i, a) in rows() {
             set(i, i, 1.0);
             for (j, b) in rows().take_while(|&(j, _)| j < i) {
@@ -75,8 +96,14 @@ impl Uncertainty {
 pub fn is_sharp(solution: &Solution, rows: usize) -> bool {
     let (factor, uncertainty) = (&solution.factor, Uncertainty::new(&solution.factor, |_| false));
     let noise = (factor.rss / rows as f64).sqrt();
-    let strongest = solution.point.iter().zip(&factor.norms).map(|(x, norm)| (x * norm).abs()).fold(0.0, f64::max);
-    let is_felt = |i: usize| solution.point[i].abs() * factor.norms[i] > 1e-3 * noise.min(1e-6 * strongest);
+    let strongest = solution
+        .point
+        .iter()
+        .zip(&factor.norms)
+        .map(|(x, norm)| (x * norm).abs())
+        .fold(0.0, f64::max);
+    let is_felt =
+        |i: usize| solution.point[i].abs() * factor.norms[i] > 1e-3 * noise.min(1e-6 * strongest);
     uncertainty.unidentifiable.is_empty() && (0..factor.size()).all(is_felt)
 }
 
@@ -92,10 +119,12 @@ pub fn coverage_factor(dof: Option<usize>) -> f64 {
     if dof == 0.0 || dof > 1e4 {
         return if dof == 0.0 { f64::NAN } else { t };
     }
-    let height = (pxfm::f_lgamma((dof + 1.0) / 2.0) - pxfm::f_lgamma(dof / 2.0)).exp() / (dof * std::f64::consts::PI).sqrt();
+    let height = (pxfm::f_lgamma((dof + 1.0) / 2.0) - pxfm::f_lgamma(dof / 2.0)).exp()
+        / (dof * std::f64::consts::PI).sqrt();
     for _ in 0..20 {
         let share = dof / (dof + t * t);
-        let step = (pxfm::f_betainc_reg(dof / 2.0, 0.5, share) - 0.05) / (2.0 * height * share.powf((dof + 1.0) / 2.0));
+        let step = (pxfm::f_betainc_reg(dof / 2.0, 0.5, share) - 0.05)
+            / (2.0 * height * share.powf((dof + 1.0) / 2.0));
         t += step;
         if step.abs() < 1e-7 * t {
             break;
@@ -108,7 +137,13 @@ pub fn coverage_factor(dof: Option<usize>) -> f64 {
 mod tests {
     #[test]
     fn coverage_factors_match_the_tables() {
-        let known = [(1, 12.7062047362), (2, 4.3026527297), (12, 2.1788128297), (1000, 1.9623390808), (100_000, 1.9599877075)];
+        let known = [
+            (1, 12.7062047362),
+            (2, 4.3026527297),
+            (12, 2.1788128297),
+            (1000, 1.9623390808),
+            (100_000, 1.9599877075),
+        ];
         for (dof, want) in known {
             assert!((super::coverage_factor(Some(dof)) - want).abs() < 1e-9, "{dof}");
         }

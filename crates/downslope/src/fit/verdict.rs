@@ -17,7 +17,10 @@ pub enum Doubt {
     Rival(f64, Vec<f64>),
     StartAbandoned,
     Kink,
-    NeedsCentring { column: usize, origin: f64 },
+    NeedsCentring {
+        column: usize,
+        origin: f64,
+    },
     /// These grow without limit while their terms cancel.
     Cancelling(Vec<usize>),
 }
@@ -38,7 +41,9 @@ impl Verdict {
     /// The cheap checks, which every fit gets.
     pub fn first_look(problem: &mut Problem, mut solution: Solution) -> Verdict {
         let bounds = problem.bounds;
-        let assess = |solution: &Solution| Uncertainty::new(&solution.factor, |i| bounds.touches(i, solution.point[i]));
+        let assess = |solution: &Solution| {
+            Uncertainty::new(&solution.factor, |i| bounds.touches(i, solution.point[i]))
+        };
         let mut uncertainty = assess(&solution);
         if uncertainty.inflation > MOST_INFLATION && solution.converged() {
             let usual = std::mem::replace(&mut problem.least_pivot, 1.0);
@@ -71,16 +76,24 @@ impl Verdict {
     }
 
     pub fn is_sound(&self) -> bool {
-        self.solution.converged() && self.uncertainty.unidentifiable.is_empty() && !self.doubts.iter().any(|doubt| matches!(doubt, Doubt::Numb(_)))
+        self.solution.converged()
+            && self.uncertainty.unidentifiable.is_empty()
+            && !self.doubts.iter().any(|doubt| matches!(doubt, Doubt::Numb(_)))
     }
 
     /// The slower checks, for the best point that could be found.
     pub fn examine(&mut self, problem: &mut Problem, driver: &mut Driver) {
         let hopeless = self.doubts.iter().any(|doubt| matches!(doubt, Doubt::NeedsCentring { .. }));
-        if hopeless || !self.solution.rss().is_finite() || self.is_sound() && self.uncertainty.inflation < MOST_INFLATION {
+        if hopeless
+            || !self.solution.rss().is_finite()
+            || self.is_sound() && self.uncertainty.inflation < MOST_INFLATION
+        {
             return;
         }
-        if !self.solution.converged() && problem.model.has_kinks() && self.settle_on_kink(problem, driver) {
+        if !self.solution.converged()
+            && problem.model.has_kinks()
+            && self.settle_on_kink(problem, driver)
+        {
             return;
         }
         let (point, factor) = (&self.solution.point, &self.solution.factor);
@@ -89,11 +102,17 @@ impl Verdict {
             nonlinear.into_iter().find(|&i| runs_off(sample, point, i, driver))
         });
         let is_huge = |&i: &usize| (point[i] * factor.norms[i]).powi(2) > 1e8 * problem.energy;
-        let is_vague = |&i: &usize| !(self.uncertainty.errors[i] * problem.variance(factor.rss).sqrt() < 30.0 * point[i].abs());
-        let cancelling: Vec<usize> = (0..problem.model.linear).filter(is_huge).filter(is_vague).collect();
-        let variable = runaway.or(cancelling.first().copied().filter(|_| problem.size() > problem.model.linear));
+        let is_vague = |&i: &usize| {
+            !(self.uncertainty.errors[i] * problem.variance(factor.rss).sqrt()
+                < 30.0 * point[i].abs())
+        };
+        let cancelling: Vec<usize> =
+            (0..problem.model.linear).filter(is_huge).filter(is_vague).collect();
+        let variable = runaway
+            .or(cancelling.first().copied().filter(|_| problem.size() > problem.model.linear));
         if let Some(variable) = variable {
-            self.solution.stop = Stop::Unbounded { variable, towards: f64::INFINITY.copysign(point[variable]) };
+            self.solution.stop =
+                Stop::Unbounded { variable, towards: f64::INFINITY.copysign(point[variable]) };
             self.doubts.retain(|doubt| !matches!(doubt, Doubt::Numb(_)));
             self.doubts.extend(runaway.is_none().then_some(Doubt::Cancelling(cancelling)));
         }
@@ -104,11 +123,21 @@ impl Verdict {
     fn settle_on_kink(&mut self, problem: &mut Problem, driver: &mut Driver) -> bool {
         let linear = problem.model.linear;
         for i in linear..problem.size() {
-            let reach = 1e-3 * problem.variance(self.solution.rss()).sqrt() / self.solution.factor.norms[i];
-            let [below, at, above] = [-reach, 0.0, reach].map(|step| pinned(problem, &self.solution.point, i, self.solution.point[i] + step, driver));
+            let reach =
+                1e-3 * problem.variance(self.solution.rss()).sqrt() / self.solution.factor.norms[i];
+            let [below, at, above] = [-reach, 0.0, reach].map(|step| {
+                pinned(problem, &self.solution.point, i, self.solution.point[i] + step, driver)
+            });
             let floor = at.rss() - problem.blur(at.rss());
-            if at.converged() && at.rss() <= self.solution.rss() + problem.blur(at.rss()) && below.rss() >= floor && above.rss() >= floor {
-                let solution = Solution { stop: Stop::Converged(Test::Precision), ..problem.descend(&at.point, Tolerances::default(), driver, 0) };
+            if at.converged()
+                && at.rss() <= self.solution.rss() + problem.blur(at.rss())
+                && below.rss() >= floor
+                && above.rss() >= floor
+            {
+                let solution = Solution {
+                    stop: Stop::Converged(Test::Precision),
+                    ..problem.descend(&at.point, Tolerances::default(), driver, 0)
+                };
                 let doubts = std::mem::take(&mut self.doubts);
                 *self = Verdict::first_look(problem, solution);
                 self.doubts.extend(doubts.into_iter().chain([Doubt::Kink]));
@@ -120,7 +149,13 @@ impl Verdict {
 }
 
 /// The best fit near `point` with the nonlinear parameter `i` held at `value`.
-fn pinned(problem: &mut Problem, point: &[f64], i: usize, value: f64, driver: &mut Driver) -> Solution {
+fn pinned(
+    problem: &mut Problem,
+    point: &[f64],
+    i: usize,
+    value: f64,
+    driver: &mut Driver,
+) -> Solution {
     let (linear, (low, high)) = (problem.model.linear, problem.bounds.range(i));
     let mut rest = point[linear..].to_vec();
     rest[i - linear] = value.clamp(low, high);
@@ -137,6 +172,13 @@ fn runs_off(problem: &mut Problem, point: &[f64], i: usize, driver: &mut Driver)
     let ceiling = here + 1e-3 * problem.variance(here) + problem.blur(here);
     let mut at = |factor: f64| pinned(problem, point, i, point[i] * factor, driver).rss();
     // A parameter that is merely close to zero passes the first tests too, but not the last.
-    [3.0, 100.0, 1e4, 1e12].into_iter().map(&mut at).enumerate().all(|(turn, rss)| rss <= ceiling || turn > 0 && rss.is_infinite())
-        && [0.3, 1e-2, 1e-4, 1e-8, 1e-16, 1e-40].into_iter().map(at).any(|rss| rss > ceiling && rss.is_finite())
+    [3.0, 100.0, 1e4, 1e12]
+        .into_iter()
+        .map(&mut at)
+        .enumerate()
+        .all(|(turn, rss)| rss <= ceiling || turn > 0 && rss.is_infinite())
+        && [0.3, 1e-2, 1e-4, 1e-8, 1e-16, 1e-40]
+            .into_iter()
+            .map(at)
+            .any(|rss| rss > ceiling && rss.is_finite())
 }

@@ -10,9 +10,13 @@ pub use named::Named;
 /// The report of any verb.
 #[derive(Clone, Debug, Serialize)]
 #[serde(untagged)]
+#[expect(clippy::large_enum_variant, reason = "an error holds its report in a box")]
 pub enum Report {
     Derivative(crate::Derivative),
     Minimum(crate::Minimum),
+    Fit(crate::Fit),
+    /// Groups give no answer as a whole only when they are interrupted.
+    Fits(crate::Fits),
 }
 
 impl Report {
@@ -20,6 +24,8 @@ impl Report {
         match self {
             Report::Derivative(derivative) => derivative.status,
             Report::Minimum(minimum) => minimum.status,
+            Report::Fit(fit) => fit.status,
+            Report::Fits(_) => Status::Interrupted,
         }
     }
 }
@@ -29,6 +35,8 @@ impl std::fmt::Display for Report {
         match self {
             Report::Derivative(derivative) => derivative.fmt(f),
             Report::Minimum(minimum) => minimum.fmt(f),
+            Report::Fit(fit) => fit.fmt(f),
+            Report::Fits(fits) => fits.fmt(f),
         }
     }
 }

@@ -68,7 +68,11 @@ impl<'a> Batch<'a> {
             }
         }
         let weights = columns.get(self.model.formula.columns.len());
-        let weightless = |lane: usize| weights.map_or(0, |all| all[firsts[lane]..][..counts[lane]].iter().filter(|&&w| w == 0.0).count());
+        let weightless = |lane: usize| {
+            weights.map_or(0, |all| {
+                all[firsts[lane]..][..counts[lane]].iter().filter(|&&w| w == 0.0).count()
+            })
+        };
         self.observations = std::array::from_fn(|lane| counts[lane] - weightless(lane));
     }
 
@@ -87,11 +91,17 @@ impl<'a> Batch<'a> {
         let size = self.point.len();
         let dof = Lanes::from_fn(|lane| self.observations[lane].saturating_sub(size) as f64);
         let (mut moving, mut clean) = (dof.0.map(|dof| dof > 0.0), [false; LANES]);
-        let (mut earlier_rss, mut earlier_fall) = (Lanes::splat(f64::INFINITY), Lanes::splat(f64::NAN));
+        let (mut earlier_rss, mut earlier_fall) =
+            (Lanes::splat(f64::INFINITY), Lanes::splat(f64::NAN));
         // A finished lane keeps its last step aside, so that its matrix comes out the same each time.
         let (mut rss, mut fall) = (Lanes::default(), Lanes::default());
         for _ in 0..MOST_ITERATIONS {
-            self.program.evaluate_groups(&mut self.work, &self.values, &self.groups, &mut self.matrix);
+            self.program.evaluate_groups(
+                &mut self.work,
+                &self.values,
+                &self.groups,
+                &mut self.matrix,
+            );
             rss = self.matrix[self.matrix.len() - 1];
             let condition = normal::factorise(&mut self.matrix, &mut self.norms);
             fall = normal::solve(&self.matrix, &mut self.step);
@@ -99,10 +109,17 @@ impl<'a> Batch<'a> {
                 *x = self.values[variable];
             }
             let variance = rss / dof;
-            let stride = normal::relative_size(&self.step, &self.point, &self.norms, variance.root());
+            let stride =
+                normal::relative_size(&self.step, &self.point, &self.norms, variance.root());
             for lane in 0..LANES {
-                let healthy = (condition.0[lane] * LEAST_PIVOT < 1.0) & (rss.0[lane] <= earlier_rss.0[lane] * (1.0 + 1e-12));
-                let last = normal::is_last(stride.0[lane], [fall.0[lane], earlier_fall.0[lane]], variance.0[lane], 1.0);
+                let healthy = (condition.0[lane] * LEAST_PIVOT < 1.0)
+                    & (rss.0[lane] <= earlier_rss.0[lane] * (1.0 + 1e-12));
+                let last = normal::is_last(
+                    stride.0[lane],
+                    [fall.0[lane], earlier_fall.0[lane]],
+                    variance.0[lane],
+                    1.0,
+                );
                 clean[lane] |= moving[lane] & healthy & last;
                 moving[lane] &= healthy & !last;
             }
@@ -116,11 +133,23 @@ impl<'a> Batch<'a> {
         self.rss = rss - fall;
         normal::invert(&self.matrix, &self.norms, &mut self.inverse);
         for (i, row) in self.inverse.chunks_exact(size).enumerate() {
-            let inflation = row.iter().fold(Lanes::default(), #[inline(always)] |sum, &entry| sum + entry * entry).root();
+            let inflation = row
+                .iter()
+                .fold(
+                    Lanes::default(),
+                    #[inline(always)]
+                    |sum, &entry| sum + entry * entry,
+                )
+                .root();
             self.errors[i] = inflation / self.norms[i];
             for (lane, clean) in clean.iter_mut().enumerate() {
-                let faint = is_faint(self.point[i].0[lane], self.norms[i].0[lane], rss.0[lane] / dof.0[lane]);
-                *clean &= (inflation.0[lane] < MOST_INFLATION) & !(faint & (i >= self.model.linear));
+                let faint = is_faint(
+                    self.point[i].0[lane],
+                    self.norms[i].0[lane],
+                    rss.0[lane] / dof.0[lane],
+                );
+                *clean &=
+                    (inflation.0[lane] < MOST_INFLATION) & !(faint & (i >= self.model.linear));
             }
         }
         clean
@@ -128,10 +157,16 @@ impl<'a> Batch<'a> {
 
     /// Takes the step in the `chosen` lanes, and gives up those where it meets a bound.
     #[inline(always)]
-    fn advance(&mut self, chosen: [bool; LANES], clean: &mut [bool; LANES], moving: &mut [bool; LANES]) {
+    fn advance(
+        &mut self,
+        chosen: [bool; LANES],
+        clean: &mut [bool; LANES],
+        moving: &mut [bool; LANES],
+    ) {
         for (i, &variable) in self.model.free.iter().enumerate() {
             let (from, to) = (self.point[i], self.point[i] + self.step[i]);
-            self.values[variable] = Lanes::from_fn(|lane| if chosen[lane] { to.0[lane] } else { from.0[lane] });
+            self.values[variable] =
+                Lanes::from_fn(|lane| if chosen[lane] { to.0[lane] } else { from.0[lane] });
             for lane in (0..LANES).filter(|_| !self.bounds.is_none()) {
                 if chosen[lane] && self.bounds.touches(i, to.0[lane]) {
                     (clean[lane], moving[lane]) = (false, false);

@@ -49,14 +49,19 @@ impl<'a> Layout<'a> {
         }
         (0..groups).for_each(|group| edges[group + 1] += edges[group]);
         if in_order {
-            return Layout { columns: columns.into_iter().map(Cow::Borrowed).collect(), edges, sources: None };
+            return Layout {
+                columns: columns.into_iter().map(Cow::Borrowed).collect(),
+                edges,
+                sources: None,
+            };
         }
         let (mut next, mut sources) = (edges.clone(), vec![0; of_row.len()]);
         for (row, &group) in of_row.iter().enumerate() {
             sources[next[group as usize]] = row;
             next[group as usize] += 1;
         }
-        let columns = columns.iter().map(|column| sources.iter().map(|&row| column[row]).collect()).collect();
+        let columns =
+            columns.iter().map(|column| sources.iter().map(|&row| column[row]).collect()).collect();
         Layout { columns, edges, sources: Some(sources) }
     }
 
@@ -89,30 +94,54 @@ struct Work<'a> {
 impl Work<'_> {
     fn with_problem<T>(&self, group: usize, work: impl FnOnce(&mut Problem) -> T) -> T {
         let (rows, input) = (self.layout.rows(group), self.input);
-        let columns: Vec<&[f64]> = self.columns.iter().map(|column| &column[rows.clone()]).collect();
-        work(&mut Problem::new(&input.model, &input.variables, &input.bounds, Rows::new(&columns, rows.len())))
+        let columns: Vec<&[f64]> =
+            self.columns.iter().map(|column| &column[rows.clone()]).collect();
+        work(&mut Problem::new(
+            &input.model,
+            &input.variables,
+            &input.bounds,
+            Rows::new(&columns, rows.len()),
+        ))
     }
 
     fn fail(&self, group: usize, status: Status, notes: Vec<String>, results: &mut Results) {
         results.endings.push((group, status, 0));
         results.numbers.extend(std::iter::repeat_n(f64::NAN, 2 * self.input.variables.len() + 1));
-        results.remarks.extend((!notes.is_empty()).then(|| (group, Remarks { notes, ..Remarks::default() })));
+        results
+            .remarks
+            .extend((!notes.is_empty()).then(|| (group, Remarks { notes, ..Remarks::default() })));
     }
 
     /// Fits one group as a whole table would be.
     fn alone(&self, group: usize, results: &mut Results) {
         let first = self.layout.edges[group];
-        let place = |row: usize| self.input.rows.place(self.layout.sources.as_ref().map_or(first + row, |sources| sources[first + row]));
-        let fit = self.with_problem(group, |problem| match problem.observations < problem.size().max(1) {
-            true => Err(too_few_rows(problem)),
-            false => Ok(least_squares(problem, &self.input.noise, &self.options, self.search, &place)),
+        let place = |row: usize| {
+            self.input.rows.place(
+                self.layout.sources.as_ref().map_or(first + row, |sources| sources[first + row]),
+            )
+        };
+        let fit = self.with_problem(group, |problem| {
+            match problem.observations < problem.size().max(1) {
+                true => Err(too_few_rows(problem)),
+                false => Ok(least_squares(
+                    problem,
+                    &self.input.noise,
+                    &self.options,
+                    self.search,
+                    &place,
+                )),
+            }
         });
         match fit {
             Err(note) => self.fail(group, Status::Undefined, vec![note], results),
-            Ok(fit) if fit.status != Status::Converged => self.fail(group, fit.status, fit.notes, results),
+            Ok(fit) if fit.status != Status::Converged => {
+                self.fail(group, fit.status, fit.notes, results)
+            }
             Ok(fit) => {
                 results.endings.push((group, fit.status, fit.dof));
-                results.numbers.extend(fit.params.values().iter().chain(fit.stderr.values()).chain([&fit.rss]));
+                results.numbers.extend(
+                    fit.params.values().iter().chain(fit.stderr.values()).chain([&fit.rss]),
+                );
                 let remarks = Remarks { unidentifiable: fit.unidentifiable, notes: fit.notes };
                 results.remarks.extend((remarks != Remarks::default()).then_some((group, remarks)));
             }
@@ -123,19 +152,33 @@ impl Work<'_> {
     fn is_convincing(&self, group: usize, point: &[f64], rss: f64) -> bool {
         self.with_problem(group, |problem| {
             let plenty = problem.observations >= (4 * problem.size()).max(16);
-            plenty && rss < 0.2 * problem.total && pattern::find(problem, point).is_none_or(|found| found.strength < 1.5)
+            plenty
+                && rss < 0.2 * problem.total
+                && pattern::find(problem, point).is_none_or(|found| found.strength < 1.5)
         })
     }
 
     /// Fits up to eight groups side by side, and alone those that this does not settle.
     fn together(&self, batch: &mut Batch, start: &[f64], groups: &[usize], results: &mut Results) {
         let (model, count) = (&self.input.model, self.input.variables.len());
-        let rows: [Range<usize>; LANES] = std::array::from_fn(|lane| self.layout.rows(*groups.get(lane).unwrap_or(&groups[0])));
-        batch.load(&self.columns, rows.each_ref().map(|rows| rows.start), rows.each_ref().map(Range::len));
+        let rows: [Range<usize>; LANES] =
+            std::array::from_fn(|lane| self.layout.rows(*groups.get(lane).unwrap_or(&groups[0])));
+        batch.load(
+            &self.columns,
+            rows.each_ref().map(|rows| rows.start),
+            rows.each_ref().map(Range::len),
+        );
         let clean = batch.solve(start);
         for (lane, &group) in groups.iter().enumerate() {
-            let (rss, dof) = (batch.rss.0[lane], batch.observations[lane].saturating_sub(model.free.len()));
-            let point = || model.free.iter().map(|&variable| batch.values[variable].0[lane]).collect::<Vec<_>>();
+            let (rss, dof) =
+                (batch.rss.0[lane], batch.observations[lane].saturating_sub(model.free.len()));
+            let point = || {
+                model
+                    .free
+                    .iter()
+                    .map(|&variable| batch.values[variable].0[lane])
+                    .collect::<Vec<_>>()
+            };
             if !clean[lane] || self.borrowed && !self.is_convincing(group, &point(), rss) {
                 self.alone(group, results);
                 continue;
@@ -144,7 +187,9 @@ impl Work<'_> {
             results.numbers.extend(batch.values.iter().map(|values| values.0[lane]));
             let (errors, deviation) = (results.numbers.len(), self.input.noise.deviation(rss, dof));
             results.numbers.resize(errors + count, f64::NAN);
-            model.free.iter().zip(&batch.errors).for_each(|(&variable, error)| results.numbers[errors + variable] = error.0[lane] * deviation);
+            model.free.iter().zip(&batch.errors).for_each(|(&variable, error)| {
+                results.numbers[errors + variable] = error.0[lane] * deviation
+            });
             results.numbers.push(rss);
         }
     }
@@ -157,7 +202,8 @@ impl Work<'_> {
             self.alone(group, &mut results);
             results.endings[0].1 == Status::Converged && results.remarks.is_empty()
         });
-        (self.start, self.borrowed) = (found.map(|_| results.numbers[..self.input.variables.len()].to_vec()), true);
+        (self.start, self.borrowed) =
+            (found.map(|_| results.numbers[..self.input.variables.len()].to_vec()), true);
     }
 }
 
@@ -173,10 +219,14 @@ impl<'a> Job<'a, Grouped<'a>> {
         let (model, count) = (&input.model, labels.names.len());
         let layout = Layout::new(input.columns(), &labels.of_row, count);
 
-        let (caller, done, stopped) = (std::thread::current().id(), AtomicUsize::new(0), AtomicBool::new(false));
+        let (caller, done, stopped) =
+            (std::thread::current().id(), AtomicUsize::new(0), AtomicBool::new(false));
         let watch = |_: Progress| {
-            let progress = Progress { done: done.load(Relaxed), total: Some(count), value: f64::NAN };
-            if std::thread::current().id() == caller && options.watcher.is_some_and(|watcher| watcher(progress).is_break()) {
+            let progress =
+                Progress { done: done.load(Relaxed), total: Some(count), value: f64::NAN };
+            if std::thread::current().id() == caller
+                && options.watcher.is_some_and(|watcher| watcher(progress).is_break())
+            {
                 stopped.store(true, Relaxed);
             }
             if stopped.load(Relaxed) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
@@ -188,10 +238,17 @@ impl<'a> Job<'a, Grouped<'a>> {
             columns: layout.columns.iter().map(|column| &**column).collect(),
             options: Options { watcher: Some(&watch), ..options.clone() },
             search: fitting.search,
-            start: input.variables.iter().map(|variable| variable.start.or(all_linear.then_some(0.0))).collect(),
+            start: input
+                .variables
+                .iter()
+                .map(|variable| variable.start.or(all_linear.then_some(0.0)))
+                .collect(),
             borrowed: false,
         };
-        let plain = !fitting.search && options.iterations.is_none() && !Tolerances::of(&options).any() && !model.free.is_empty();
+        let plain = !fitting.search
+            && options.iterations.is_none()
+            && !Tolerances::of(&options).any()
+            && !model.free.is_empty();
         let program = model.whole().normal.as_ref().filter(|_| plain);
         if program.is_some() && work.start.is_none() && count > LANES {
             work.borrow_start(count);
@@ -200,23 +257,40 @@ impl<'a> Job<'a, Grouped<'a>> {
         let mut order: Vec<usize> = (0..count).collect();
         order.sort_by_key(|&group| layout.rows(group).len());
         let share = (count / 256).clamp(1, 32) * if work.start.is_some() { LANES } else { 1 };
-        let prepare = || program.zip(work.start.as_ref()).map(|(program, start)| (Batch::new(model, program, &input.bounds), start));
+        let prepare = || {
+            program
+                .zip(work.start.as_ref())
+                .map(|(program, start)| (Batch::new(model, program, &input.bounds), start))
+        };
         let parts = threads::map(order.chunks(share), prepare, |batch, groups| {
             let mut results = Results::default();
             for groups in groups.chunks(LANES) {
-                let fits = |&group: &usize| (1..=LONGEST_IN_A_LANE).contains(&layout.rows(group).len());
+                let fits =
+                    |&group: &usize| (1..=LONGEST_IN_A_LANE).contains(&layout.rows(group).len());
                 match batch {
-                    _ if stopped.load(Relaxed) => groups.iter().for_each(|&group| work.fail(group, Status::Interrupted, Vec::new(), &mut results)),
-                    Some((batch, start)) if groups.iter().all(fits) => work.together(batch, start, groups, &mut results),
+                    _ if stopped.load(Relaxed) => groups.iter().for_each(|&group| {
+                        work.fail(group, Status::Interrupted, Vec::new(), &mut results)
+                    }),
+                    Some((batch, start)) if groups.iter().all(fits) => {
+                        work.together(batch, start, groups, &mut results)
+                    }
                     _ => groups.iter().for_each(|&group| work.alone(group, &mut results)),
                 }
             }
-            let _ = watch(Progress { done: done.fetch_add(groups.len(), Relaxed), total: None, value: f64::NAN });
+            let _ = watch(Progress {
+                done: done.fetch_add(groups.len(), Relaxed),
+                total: None,
+                value: f64::NAN,
+            });
             results
         });
 
-        let blank = Named::new(model.formula.variables.clone(), vec![vec![f64::NAN; count]; input.variables.len()]);
-        let curve = Curve::new(model, &vec![f64::NAN; input.variables.len()], Rows::new(&work.columns, 0));
+        let blank = Named::new(
+            model.formula.variables.clone(),
+            vec![vec![f64::NAN; count]; input.variables.len()],
+        );
+        let curve =
+            Curve::new(model, &vec![f64::NAN; input.variables.len()], Rows::new(&work.columns, 0));
         let mut fits = Fits {
             by: by.trim_matches('`').into(),
             groups: labels.names,
@@ -232,7 +306,11 @@ impl<'a> Job<'a, Grouped<'a>> {
             curve: Curve { time_scales: input.rows.time_scales.clone(), ..curve },
         };
         parts.into_iter().for_each(|results| fits.take(results));
-        if stopped.into_inner() { Err(Error::NoAnswer(Box::new(Report::Fits(fits)))) } else { Ok(fits) }
+        if stopped.into_inner() {
+            Err(Error::NoAnswer(Box::new(Report::Fits(fits))))
+        } else {
+            Ok(fits)
+        }
     }
 }
 
@@ -241,7 +319,12 @@ impl Fits {
         let numbers = results.numbers.chunks_exact(2 * self.params.values().len() + 1);
         for ((group, status, dof), numbers) in results.endings.into_iter().zip(numbers) {
             (self.status[group], self.dof[group]) = (status, dof);
-            let columns = self.params.values_mut().iter_mut().chain(self.stderr.values_mut()).chain([&mut self.rss]);
+            let columns = self
+                .params
+                .values_mut()
+                .iter_mut()
+                .chain(self.stderr.values_mut())
+                .chain([&mut self.rss]);
             columns.zip(numbers).for_each(|(column, &number)| column[group] = number);
         }
         self.remarks.extend(results.remarks);

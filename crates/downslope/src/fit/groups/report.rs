@@ -42,13 +42,21 @@ impl Fits {
     }
 
     fn estimates(&self, group: usize) -> impl Iterator<Item = (f64, f64)> {
-        self.params.values().iter().zip(self.stderr.values()).map(move |(values, errors)| (values[group], errors[group]))
+        self.params
+            .values()
+            .iter()
+            .zip(self.stderr.values())
+            .map(move |(values, errors)| (values[group], errors[group]))
     }
 
     /// The table with every digit. A number that does not exist is an empty cell.
     pub fn to_csv(&self) -> String {
-        let estimates = self.params.names().iter().flat_map(|name| [name.clone(), format!("{name}_stderr")]);
-        let header = [self.by.clone(), "status".into()].into_iter().chain(estimates).chain(["rss", "dof", "rows"].map(String::from));
+        let estimates =
+            self.params.names().iter().flat_map(|name| [name.clone(), format!("{name}_stderr")]);
+        let header = [self.by.clone(), "status".into()]
+            .into_iter()
+            .chain(estimates)
+            .chain(["rss", "dof", "rows"].map(String::from));
         let mut csv = header.map(|name| text_cell(&name)).collect::<Vec<_>>().join(",") + "\n";
         for (group, label) in self.groups.iter().enumerate() {
             csv += &format!("{},{}", text_cell(label), self.status[group].name());
@@ -64,9 +72,14 @@ impl Fits {
 /// Quotes a label, and keeps a spreadsheet from running one that starts like a formula.
 fn text_cell(text: &str) -> String {
     let is_number = text.parse::<f64>().is_ok_and(f64::is_finite);
-    let runs = text.trim_start().starts_with(['=', '+', '-', '@']) && !is_number || text.starts_with(['\t', '\r']);
+    let runs = text.trim_start().starts_with(['=', '+', '-', '@']) && !is_number
+        || text.starts_with(['\t', '\r']);
     let text = if runs { format!("'{text}") } else { text.into() };
-    if runs || text.contains([',', ';', '"', '\n', '\r', '\t']) { format!("\"{}\"", text.replace('"', "\"\"")) } else { text }
+    if runs || text.contains([',', ';', '"', '\n', '\r', '\t']) {
+        format!("\"{}\"", text.replace('"', "\"\""))
+    } else {
+        text
+    }
 }
 
 impl fmt::Display for Fits {
@@ -76,19 +89,28 @@ impl fmt::Display for Fits {
         writeln!(f, "Groups: {} by {}\n", self.groups.len(), self.by)?;
         let label = |group: usize| self.groups[group].replace(char::is_control, " ");
         let header = [&self.by].into_iter().chain(self.params.names().iter()).cloned();
-        let mut rows = vec![header.chain(["rss", "rows", "status"].map(String::from)).collect::<Vec<_>>()];
+        let mut rows =
+            vec![header.chain(["rss", "rows", "status"].map(String::from)).collect::<Vec<_>>()];
         for group in 0..self.groups.len() {
-            let estimates = self.estimates(group).map(|(value, error)| match (value.is_nan(), error.is_nan()) {
-                (true, _) => String::new(),
-                (_, true) => number(value, 7),
-                _ => format!("{} ± {}", rounded_to(value, error), rounded_to(error, error)),
+            let estimates = self.estimates(group).map(|(value, error)| {
+                match (value.is_nan(), error.is_nan()) {
+                    (true, _) => String::new(),
+                    (_, true) => number(value, 7),
+                    _ => format!("{} ± {}", rounded_to(value, error), rounded_to(error, error)),
+                }
             });
-            let rss = if self.rss[group].is_nan() { String::new() } else { number(self.rss[group], 4) };
+            let rss =
+                if self.rss[group].is_nan() { String::new() } else { number(self.rss[group], 4) };
             let rest = [rss, self.rows[group].to_string(), self.status[group].name().into()];
             rows.push([label(group)].into_iter().chain(estimates).chain(rest).collect());
         }
         table(f, &rows)?;
-        writeln!(f, "\n{} of {} converged.", self.groups.len() - self.failures(), count(self.groups.len(), "group"))?;
+        writeln!(
+            f,
+            "\n{} of {} converged.",
+            self.groups.len() - self.failures(),
+            count(self.groups.len(), "group")
+        )?;
         for (&group, remarks) in self.remarks.iter().take(MOST_REMARKS) {
             remarks.notes.iter().try_for_each(|note| writeln!(f, "{}: {note}", label(group)))?;
         }
@@ -113,7 +135,9 @@ impl Serialize for Fits {
             unidentifiable: &'a [String],
             notes: &'a [String],
         }
-        let own = |all: &Named<Vec<f64>>, group: usize| Named::new(all.names().clone(), all.values().iter().map(|each| each[group]).collect());
+        let own = |all: &Named<Vec<f64>>, group: usize| {
+            Named::new(all.names().clone(), all.values().iter().map(|each| each[group]).collect())
+        };
         let groups = self.groups.iter().enumerate().map(|(place, group)| Group {
             group,
             status: self.status[place],

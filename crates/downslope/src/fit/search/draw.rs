@@ -42,7 +42,11 @@ impl Wish {
     }
 
     fn times(self, factor: f64) -> Wish {
-        Wish { level: self.level.map(|x| x * factor), swing: self.swing.map(|x| x * factor), ..self }
+        Wish {
+            level: self.level.map(|x| x * factor),
+            swing: self.swing.map(|x| x * factor),
+            ..self
+        }
     }
 }
 
@@ -67,14 +71,33 @@ const NEAR: usize = 0;
 const FAR: usize = 1;
 
 impl<'a> Drawer<'a> {
-    pub fn new(model: &'a Model, structure: &'a Structure, bounds: &'a Bounds, survey: Survey<'a>, values: &[f64]) -> Self {
+    pub fn new(
+        model: &'a Model,
+        structure: &'a Structure,
+        bounds: &'a Bounds,
+        survey: Survey<'a>,
+        values: &[f64],
+    ) -> Self {
         let (rng, memo) = (Rng::with_seed(0), vec![(0.0, 0); model.graph.len()]);
-        Drawer { model, structure, bounds, survey, rng, values: values.to_vec(), undrawn: 0, rows: [0; 4], memo, evaluation: 0, depth: 0 }
+        Drawer {
+            model,
+            structure,
+            bounds,
+            survey,
+            rng,
+            values: values.to_vec(),
+            undrawn: 0,
+            rows: [0; 4],
+            memo,
+            evaluation: 0,
+            depth: 0,
+        }
     }
 
     /// Draws the parameters in `which` afresh, to suit the other entries of `point`.
     pub fn draw(&mut self, point: &mut [f64], which: Set) {
-        let (variables, [body, response]) = (&self.model.free[self.model.linear..], self.model.sides);
+        let (variables, [body, response]) =
+            (&self.model.free[self.model.linear..], self.model.sides);
         variables.iter().zip(&*point).for_each(|(&variable, &x)| self.values[variable] = x);
         (self.undrawn, self.rows) = (which, self.survey.pick_rows(&mut self.rng));
         self.steer(response, Wish::default());
@@ -100,7 +123,9 @@ impl<'a> Drawer<'a> {
     fn set(&mut self, parameter: usize, wished: Option<f64>) {
         let (low, high) = self.bounds.range(self.model.linear + parameter);
         let spread = if self.chance(0.7) { 4.0 } else { 1e4 };
-        let mut value = wished.filter(|x| x.is_finite()).unwrap_or_else(|| self.signed(1.0 / spread, spread, 0.15));
+        let mut value = wished
+            .filter(|x| x.is_finite())
+            .unwrap_or_else(|| self.signed(1.0 / spread, spread, 0.15));
         if !(low..=high).contains(&value) {
             value = -value;
         }
@@ -129,8 +154,14 @@ impl<'a> Drawer<'a> {
             Node::Column(index) => return self.survey.rows.columns[index as usize][row],
             _ if self.memo[id.index()].1 == self.evaluation => return self.memo[id.index()].0,
             _ if depth == 0 => return f64::NAN,
-            Node::Sum(body) => self.evaluate(body, row, depth - 1) * self.survey.rows.count as f64 * self.survey.rows.scale,
-            Node::Apply(op, operands) => op.value(operands.map(|operand| self.evaluate(operand, row, depth - 1))),
+            Node::Sum(body) => {
+                self.evaluate(body, row, depth - 1)
+                    * self.survey.rows.count as f64
+                    * self.survey.rows.scale
+            }
+            Node::Apply(op, operands) => {
+                op.value(operands.map(|operand| self.evaluate(operand, row, depth - 1)))
+            }
         };
         self.memo[id.index()] = (value, self.evaluation);
         value
@@ -155,8 +186,12 @@ impl<'a> Drawer<'a> {
         self.depth += 1;
         let (parts, wanted) = (&self.structure.parts[id.index()], wish.level.or(wish.swing));
         match self.model.graph[id] {
-            Node::Variable(_) => self.set(self.structure.nonlinear[id.index()].trailing_zeros() as usize, wanted),
-            Node::Apply(Op::Neg, [a, ..]) if parts.len() == 1 && parts[0].0 == a => self.steer(a, wish.times(-1.0)),
+            Node::Variable(_) => {
+                self.set(self.structure.nonlinear[id.index()].trailing_zeros() as usize, wanted)
+            }
+            Node::Apply(Op::Neg, [a, ..]) if parts.len() == 1 && parts[0].0 == a => {
+                self.steer(a, wish.times(-1.0))
+            }
             Node::Apply(Op::Add | Op::Sub | Op::Neg, _) => self.sum(parts, wish),
             Node::Apply(Op::Mul | Op::Tamed | Op::Div, _) => self.product(parts, wish),
             Node::Apply(Op::Pow, [base, exponent, _]) => self.power(base, exponent, wish),
@@ -201,19 +236,31 @@ impl<'a> Drawer<'a> {
             let beside = Some(self.known_sum(terms, FAR)).filter(|sum| sum.is_normal());
             let own = match (wish.swing, wish.level, beside) {
                 (Some(_), ..) if first => Wish { level: None, one_sign: false, ..wish },
-                (Some(swing), ..) => Wish { swing: Some(swing * self.signed(0.02, 2.0, 0.5)), ..Wish::default() },
-                (_, Some(level), _) if beside.is_none() || self.chance(0.3) => Wish::level(level * self.signed(0.1, 2.0, 0.2)),
-                (.., Some(beside)) => Wish::level(beside * self.signed(0.05, 20.0, if wish.one_sign { 0.3 } else { 0.5 })),
+                (Some(swing), ..) => {
+                    Wish { swing: Some(swing * self.signed(0.02, 2.0, 0.5)), ..Wish::default() }
+                }
+                (_, Some(level), _) if beside.is_none() || self.chance(0.3) => {
+                    Wish::level(level * self.signed(0.1, 2.0, 0.2))
+                }
+                (.., Some(beside)) => Wish::level(
+                    beside * self.signed(0.05, 20.0, if wish.one_sign { 0.3 } else { 0.5 }),
+                ),
                 _ => Wish::default(),
             };
             let own = own.times(if minus { -1.0 } else { 1.0 });
             // A term that is steered by a level needs the rows that the level was read on.
-            let has_feature = self.structure.nonlinear[id.index()].count_ones() > 1 || self.structure.has_linear[id.index()];
-            if !std::mem::take(&mut first) && has_feature { self.steer_apart(id, own) } else { self.steer(id, own) }
+            let has_feature = self.structure.nonlinear[id.index()].count_ones() > 1
+                || self.structure.has_linear[id.index()];
+            if !std::mem::take(&mut first) && has_feature {
+                self.steer_apart(id, own)
+            } else {
+                self.steer(id, own)
+            }
         }
         for &(id, minus) in terms {
             if self.is_open(id) {
-                let level = self.offset(terms, wish).map(|level| if minus { -level } else { level });
+                let level =
+                    self.offset(terms, wish).map(|level| if minus { -level } else { level });
                 self.steer(id, Wish { level, ..Wish::default() });
             }
         }
@@ -222,7 +269,8 @@ impl<'a> Drawer<'a> {
     /// A value for a term that is the same on every row: a phase, a location or a rival in size.
     fn offset(&mut self, terms: &[(Id, bool)], wish: Wish) -> Option<f64> {
         let rest = [0, 1, 2, 3].map(|which| self.known_sum(terms, which));
-        let (low, high) = rest.iter().fold((f64::MAX, f64::MIN), |(low, high), &x| (low.min(x), high.max(x)));
+        let (low, high) =
+            rest.iter().fold((f64::MAX, f64::MIN), |(low, high), &x| (low.min(x), high.max(x)));
         let flat = !(high > low);
         if wish.angle {
             return Some(PI * (2.0 * self.rng.f64() - 1.0));
@@ -234,9 +282,12 @@ impl<'a> Drawer<'a> {
             return (high != 0.0).then(|| high * self.signed(0.1, 10.0, 0.5));
         }
         let gap = (high - low) * self.between(1e-3, 10.0);
-        let [inside, below, above] = if wish.one_sign { [0.15, 0.55, 0.65] } else { [0.75, 0.85, 0.92] };
+        let [inside, below, above] =
+            if wish.one_sign { [0.15, 0.55, 0.65] } else { [0.75, 0.85, 0.92] };
         Some(match self.rng.f64() {
-            luck if luck < inside => (rest[FAR] - rest[NEAR]) * 0.1 * (self.rng.f64() - 0.5) - rest[NEAR],
+            luck if luck < inside => {
+                (rest[FAR] - rest[NEAR]) * 0.1 * (self.rng.f64() - 0.5) - rest[NEAR]
+            }
             luck if luck < below => gap - low,
             luck if luck < above => -gap - high,
             _ => rest[FAR] * self.between(0.1, 10.0),
@@ -246,38 +297,72 @@ impl<'a> Drawer<'a> {
     /// The product of the factors other than `skip`, on one row.
     fn other_factors(&mut self, factors: &[(Id, bool)], skip: usize, which: usize) -> f64 {
         let others = factors.iter().enumerate().filter(|&(place, _)| place != skip);
-        others.map(|(_, &(id, divides))| self.value(id, which).powi(if divides { -1 } else { 1 })).product()
+        others
+            .map(|(_, &(id, divides))| self.value(id, which).powi(if divides { -1 } else { 1 }))
+            .product()
     }
 
     fn product(&mut self, factors: &[(Id, bool)], wish: Wish) {
-        let open = |this: &Self, data| (0..factors.len()).filter(move |&k| this.has_data(factors[k].0) == data).filter(|&k| this.is_open(factors[k].0)).collect::<Vec<_>>();
+        let open = |this: &Self, data| {
+            (0..factors.len())
+                .filter(move |&k| this.has_data(factors[k].0) == data)
+                .filter(|&k| this.is_open(factors[k].0))
+                .collect::<Vec<_>>()
+        };
         let shapes = open(self, true);
         // One factor is left to grant the wish: a plain one if there is any.
-        let plain_ones = open(self, false).iter().fold(0, |all, &k| all | self.structure.nonlinear[factors[k].0.index()]);
-        let shaping = shapes.iter().fold(0, |all, &k| all | self.structure.nonlinear[factors[k].0.index()]);
+        let plain_ones = open(self, false)
+            .iter()
+            .fold(0, |all, &k| all | self.structure.nonlinear[factors[k].0.index()]);
+        let shaping =
+            shapes.iter().fold(0, |all, &k| all | self.structure.nonlinear[factors[k].0.index()]);
         let can_grant = factors.iter().all(|(id, _)| !self.structure.has_linear[id.index()]);
-        let last_shape = shapes.last().copied().filter(|_| can_grant && plain_ones & self.undrawn & !shaping == 0);
+        let last_shape = shapes
+            .last()
+            .copied()
+            .filter(|_| can_grant && plain_ones & self.undrawn & !shaping == 0);
         for (turn, &k) in shapes.iter().enumerate().filter(|&(_, &k)| Some(k) != last_shape) {
             let own = Wish { one_sign: factors[k].1, ..Wish::default() };
-            if turn == 0 { self.steer(factors[k].0, own) } else { self.steer_apart(factors[k].0, own) }
+            if turn == 0 {
+                self.steer(factors[k].0, own)
+            } else {
+                self.steer_apart(factors[k].0, own)
+            }
         }
         let mut plain = open(self, false);
         self.rng.shuffle(&mut plain);
         let granter = last_shape.or_else(|| plain.pop());
-        for k in plain.into_iter().filter(|&k| last_shape.is_none() || self.structure.nonlinear[factors[k].0.index()] & shaping == 0) {
+        for k in plain.into_iter().filter(|&k| {
+            last_shape.is_none() || self.structure.nonlinear[factors[k].0.index()] & shaping == 0
+        }) {
             self.steer(factors[k].0, Wish::default());
         }
         let Some(k) = granter else { return };
         let (id, divides) = factors[k];
         let [near, far] = [NEAR, FAR].map(|which| self.other_factors(factors, k, which));
         let own = match (wish.swing, wish.level) {
-            _ if !can_grant || factors.iter().any(|&(other, _)| other != id && self.is_open(other) && self.has_data(other)) => Wish::default(),
+            _ if !can_grant
+                || factors.iter().any(|&(other, _)| {
+                    other != id && self.is_open(other) && self.has_data(other)
+                }) =>
+            {
+                Wish::default()
+            }
             _ if near == far && !divides => wish.times(1.0 / far),
-            (Some(swing), _) if near != far && (wish.angle || self.rng.bool()) => Wish::level(swing / (far - near)),
+            (Some(swing), _) if near != far && (wish.angle || self.rng.bool()) => {
+                Wish::level(swing / (far - near))
+            }
             (Some(level), _) | (_, Some(level)) => Wish::level(level / far),
             _ => Wish::default(),
         };
-        self.steer(id, if divides { Wish { level: own.level.map(f64::recip), one_sign: true, ..Wish::default() } } else { own });
+        self.steer(
+            id,
+            if divides {
+                Wish { level: own.level.map(f64::recip), one_sign: true, ..Wish::default() }
+            } else {
+                own
+            },
+        );
         factors.iter().for_each(|&(other, _)| self.steer(other, Wish::default()));
     }
 
@@ -291,14 +376,27 @@ impl<'a> Drawer<'a> {
         }
         let wanted = wish.level.or(wish.swing).map(f64::abs);
         let usual = self.signed(0.3, 5.0, 0.3);
-        let fitting = wanted.filter(|_| self.is_known(base) && (!self.has_data(base) || self.chance(0.3)));
+        let fitting =
+            wanted.filter(|_| self.is_known(base) && (!self.has_data(base) || self.chance(0.3)));
         let level = fitting.map_or(usual, |level| level.ln() / self.value(base, FAR).ln());
         self.steer(exponent, Wish::level(level));
         let n = self.value(exponent, FAR);
         let size = wanted.map(|level| level.powf(1.0 / n));
         let own = match (self.has_data(base), n.fract() == 0.0) {
-            (false, whole) => Wish { level: size.map(|size| if whole && n % 2.0 != 0.0 { size.copysign(wish.level.unwrap_or(1.0)) } else { size }), ..Wish::default() },
-            (true, true) if n > 0.0 => Wish { swing: Some(size.unwrap_or(1.0) * self.signed(0.7, 1.4, 0.2)), ..Wish::default() },
+            (false, whole) => Wish {
+                level: size.map(|size| {
+                    if whole && n % 2.0 != 0.0 {
+                        size.copysign(wish.level.unwrap_or(1.0))
+                    } else {
+                        size
+                    }
+                }),
+                ..Wish::default()
+            },
+            (true, true) if n > 0.0 => Wish {
+                swing: Some(size.unwrap_or(1.0) * self.signed(0.7, 1.4, 0.2)),
+                ..Wish::default()
+            },
             _ => Wish::positive(size.unwrap_or_else(|| self.between(0.3, 3.0))),
         };
         self.steer(base, own);
@@ -306,11 +404,18 @@ impl<'a> Drawer<'a> {
 
     /// Makes the two sides of a comparison, or of `min` or `hypot`, meet within the data.
     fn meet(&mut self, a: Id, b: Id, wish: Wish) {
-        let [first, second] = if self.is_open(a) && (!self.is_open(b) || !self.has_data(a)) { [b, a] } else { [a, b] };
+        let [first, second] = if self.is_open(a) && (!self.is_open(b) || !self.has_data(a)) {
+            [b, a]
+        } else {
+            [a, b]
+        };
         self.steer(first, wish);
         let (near, far) = (self.value(first, NEAR), self.value(first, FAR));
         let own = match near + (far - near) * 0.1 * self.rng.f64() {
-            0.0 if self.has_data(second) => Wish { swing: Some(wish.level.unwrap_or(1.0) * self.signed(0.3, 3.0, 0.5)), ..Wish::default() },
+            0.0 if self.has_data(second) => Wish {
+                swing: Some(wish.level.unwrap_or(1.0) * self.signed(0.3, 3.0, 0.5)),
+                ..Wish::default()
+            },
             0.0 => Wish::level(far),
             level => Wish::level(level),
         };
@@ -321,10 +426,20 @@ impl<'a> Drawer<'a> {
     fn function(&mut self, op: Op, argument: Id, wish: Wish) {
         let swing = Some(self.signed(0.2, 10.0, 0.5));
         let own = match op {
-            Op::Exp => Wish { swing, level: wish.level.map(|level| level.abs().ln()), ..Wish::default() },
-            Op::Abs | Op::Relu => Wish { swing: wish.swing.or(wish.level).or(swing), ..Wish::default() },
-            Op::Sqrt => Wish::positive(wish.level.or(wish.swing).map_or_else(|| self.between(0.1, 10.0), |level| level * level)),
-            Op::Log | Op::Log2 | Op::Log10 | Op::Log1p | Op::Gamma | Op::Lgamma | Op::Acosh => Wish::positive(self.between(0.1, 30.0)),
+            Op::Exp => {
+                Wish { swing, level: wish.level.map(|level| level.abs().ln()), ..Wish::default() }
+            }
+            Op::Abs | Op::Relu => {
+                Wish { swing: wish.swing.or(wish.level).or(swing), ..Wish::default() }
+            }
+            Op::Sqrt => Wish::positive(
+                wish.level
+                    .or(wish.swing)
+                    .map_or_else(|| self.between(0.1, 10.0), |level| level * level),
+            ),
+            Op::Log | Op::Log2 | Op::Log10 | Op::Log1p | Op::Gamma | Op::Lgamma | Op::Acosh => {
+                Wish::positive(self.between(0.1, 30.0))
+            }
             Op::Asin | Op::Acos | Op::Atanh => Wish::level(self.signed(0.05, 1.0, 0.3)),
             Op::Sin | Op::Cos | Op::Tan => return self.wave(argument),
             _ => Wish { swing, ..Wish::default() },
@@ -335,7 +450,9 @@ impl<'a> Drawer<'a> {
     fn wave(&mut self, angle: Id) {
         let wave = self.structure.waves.iter().position(|&(known, _)| known == angle);
         let own = self.rows;
-        let listed = wave.and_then(|wave| Some((self.structure.waves[wave].1, self.survey.pick_frequency(wave, &mut self.rng)?)));
+        let listed = wave.and_then(|wave| {
+            Some((self.structure.waves[wave].1, self.survey.pick_frequency(wave, &mut self.rng)?))
+        });
         let swing = match listed.filter(|_| self.chance(0.8)) {
             Some((data, frequency)) => {
                 // The frequency holds over the whole of the data, and a square or `abs` doubles it.

@@ -21,9 +21,16 @@ pub struct Natural<'s> {
 impl<'s> Natural<'s> {
     pub fn new(projection: &Projection, structure: &'s Structure) -> Self {
         let model = projection.problem.model;
-        let mut graph = if structure.waves.is_empty() { Graph::default() } else { model.graph.clone() };
+        let mut graph =
+            if structure.waves.is_empty() { Graph::default() } else { model.graph.clone() };
         let phases = phases(model, structure, &mut graph);
-        Natural { structure, graph, phases, starts: projection.problem.starts().collect(), linear: model.linear }
+        Natural {
+            structure,
+            graph,
+            phases,
+            starts: projection.problem.starts().collect(),
+            linear: model.linear,
+        }
     }
 
     /// Lower is more natural. In order: like the starts given, positive shapes, positive
@@ -48,7 +55,10 @@ impl<'s> Natural<'s> {
     /// Pairs of features that might trade places.
     fn twins(&self) -> impl Iterator<Item = (Set, Set)> {
         let features = &self.structure.features;
-        let pairs = features.iter().enumerate().flat_map(|(i, &a)| features[i + 1..].iter().map(move |&b| (a, b)));
+        let pairs = features
+            .iter()
+            .enumerate()
+            .flat_map(|(i, &a)| features[i + 1..].iter().map(move |&b| (a, b)));
         pairs.filter(|&(a, b)| a & b == 0 && a.count_ones() == b.count_ones())
     }
 
@@ -59,13 +69,18 @@ impl<'s> Natural<'s> {
             moved
         };
         let mut moves = Vec::new();
-        for i in (0..rest.len()).filter(|&i| rest[i] < 0.0 || self.starts[self.linear + i].is_some_and(|start| start < 0.0)) {
-            moves.extend((0..rest.len()).map(|j| changed(&|x| (x[j], x[i]) = (-rest[j], -rest[i]))));
+        for i in (0..rest.len()).filter(|&i| {
+            rest[i] < 0.0 || self.starts[self.linear + i].is_some_and(|start| start < 0.0)
+        }) {
+            moves
+                .extend((0..rest.len()).map(|j| changed(&|x| (x[j], x[i]) = (-rest[j], -rest[i]))));
         }
         for (&(phase, _), period) in self.phases.iter().zip(periods) {
             moves.push(changed(&|x| x[phase] -= (period / 2.0).copysign(x[phase])));
         }
-        moves.extend(self.twins().map(|(a, b)| changed(&|x| members(a).zip(members(b)).for_each(|(i, j)| x.swap(i, j)))));
+        moves.extend(self.twins().map(|(a, b)| {
+            changed(&|x| members(a).zip(members(b)).for_each(|(i, j)| x.swap(i, j)))
+        }));
         moves
     }
 
@@ -74,22 +89,27 @@ impl<'s> Natural<'s> {
         let mut factor = Factor::new(point.len() - self.linear);
         projection.factor(&point[self.linear..], &mut factor);
         let (rss, bounds) = (factor.rss, projection.problem.bounds);
-        let (blur, rough) = (projection.problem.blur(rss), 1e-5 * projection.problem.energy + rss * 1.01);
+        let (blur, rough) =
+            (projection.problem.blur(rss), 1e-5 * projection.problem.energy + rss * 1.01);
         let mut same_curve = |projection: &mut Projection, rest: &[f64]| {
-            let inside = |(x, i): (&f64, usize)| (bounds.range(i).0..=bounds.range(i).1).contains(x);
+            let inside =
+                |(x, i): (&f64, usize)| (bounds.range(i).0..=bounds.range(i).1).contains(x);
             rest.iter().zip(self.linear..).all(inside) && projection.score(rest) <= rough && {
                 projection.factor(rest, &mut factor);
                 (factor.rss - rss).abs() <= blur
             }
         };
         let rows = projection.problem.rows;
-        let values = projection.problem.values(point).iter().copied().chain([0.0]).collect::<Vec<_>>();
+        let values =
+            projection.problem.values(point).iter().copied().chain([0.0]).collect::<Vec<_>>();
         let slopes = Evaluator::new(&self.graph, &values, rows.columns, rows.count);
-        let periods: Vec<f64> = self.phases.iter().map(|&(_, slope)| TAU / slopes.value(slope).abs()).collect();
+        let periods: Vec<f64> =
+            self.phases.iter().map(|&(_, slope)| TAU / slopes.value(slope).abs()).collect();
         let mut best = point.to_vec();
         for (&(phase, slope), period) in self.phases.iter().zip(&periods) {
             // A shift in time is left among the data; only a true phase is brought near zero.
-            let (mut rest, centre) = (best[self.linear..].to_vec(), self.starts[self.linear + phase].unwrap_or(0.0));
+            let (mut rest, centre) =
+                (best[self.linear..].to_vec(), self.starts[self.linear + phase].unwrap_or(0.0));
             rest[phase] -= period * ((rest[phase] - centre) / period).round();
             if !self.graph.varies(slope) && same_curve(projection, &rest) {
                 best.clone_from(&projection.point);
@@ -98,7 +118,9 @@ impl<'s> Natural<'s> {
         loop {
             let oddness = self.oddness(&best);
             let mut moves = self.moves(&best[self.linear..], &periods).into_iter();
-            if !moves.any(|rest| same_curve(projection, &rest) && self.oddness(&projection.point) < oddness) {
+            if !moves.any(|rest| {
+                same_curve(projection, &rest) && self.oddness(&projection.point) < oddness
+            }) {
                 return best;
             }
             best.clone_from(&projection.point);

@@ -10,7 +10,8 @@ const PEAKS: usize = 8;
 /// The strongest angular frequencies in `y` against `x`, strongest first. On evenly spaced `x`,
 /// none is above the Nyquist frequency, so each is the lowest of its aliases.
 pub fn peaks(planner: &mut RealFftPlanner<f64>, x: &[f64], y: &[f64]) -> Vec<f64> {
-    let (low, high) = x.iter().fold((f64::MAX, f64::MIN), |(low, high), &x| (low.min(x), high.max(x)));
+    let (low, high) =
+        x.iter().fold((f64::MAX, f64::MIN), |(low, high), &x| (low.min(x), high.max(x)));
     let size = (16 * x.len()).next_power_of_two().min(LARGEST_GRID);
     let length = (high - low) * if 4 * x.len() > size { PADDING / 2.0 } else { PADDING };
     if !(length > 0.0 && length.is_finite()) {
@@ -29,12 +30,17 @@ pub fn peaks(planner: &mut RealFftPlanner<f64>, x: &[f64], y: &[f64]) -> Vec<f64
         return Vec::new();
     }
     let highest = (length / (2.0 * least_gap(x))) as usize;
-    let power: Vec<f64> = spectrum.iter().take(highest.saturating_add(2)).map(|bin| bin.norm_sqr()).collect();
-    let mut tops: Vec<usize> = (2..power.len()).map(|k| k - 1).filter(|&k| power[k] > power[k - 1].max(power[k + 1])).collect();
+    let power: Vec<f64> =
+        spectrum.iter().take(highest.saturating_add(2)).map(|bin| bin.norm_sqr()).collect();
+    let mut tops: Vec<usize> = (2..power.len())
+        .map(|k| k - 1)
+        .filter(|&k| power[k] > power[k - 1].max(power[k + 1]))
+        .collect();
     tops.sort_unstable_by(|&a, &b| power[b].total_cmp(&power[a]));
     let frequency = |k: usize| {
         let (before, top, after) = (power[k - 1], power[k], power[k + 1]);
-        (k as f64 + 0.5 * (after - before) / (2.0 * top - before - after)) * std::f64::consts::TAU / length
+        (k as f64 + 0.5 * (after - before) / (2.0 * top - before - after)) * std::f64::consts::TAU
+            / length
     };
     tops.into_iter().take(PEAKS).map(frequency).collect()
 }
@@ -43,5 +49,9 @@ pub fn peaks(planner: &mut RealFftPlanner<f64>, x: &[f64], y: &[f64]) -> Vec<f64
 fn least_gap(x: &[f64]) -> f64 {
     let mut first = x[..x.len().min(4096)].to_vec();
     first.sort_unstable_by(f64::total_cmp);
-    first.windows(2).map(|pair| pair[1] - pair[0]).filter(|&gap| gap > 0.0).fold(f64::INFINITY, f64::min)
+    first
+        .windows(2)
+        .map(|pair| pair[1] - pair[0])
+        .filter(|&gap| gap > 0.0)
+        .fold(f64::INFINITY, f64::min)
 }

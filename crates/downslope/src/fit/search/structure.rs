@@ -42,7 +42,9 @@ impl Structure {
             let at = id.index();
             if let Node::Variable(variable) = graph[id] {
                 match model.free.iter().position(|&free| free == variable as usize) {
-                    Some(place) if place >= model.linear => this.nonlinear[at] = 1 << (place - model.linear),
+                    Some(place) if place >= model.linear => {
+                        this.nonlinear[at] = 1 << (place - model.linear)
+                    }
                     place => this.has_linear[at] = place.is_some(),
                 }
             }
@@ -64,10 +66,14 @@ impl Structure {
                 _ => Vec::new(),
             };
             match &this.parts[id.index()][..] {
-                [] => graph[id].operands().iter().for_each(|operand| visited[operand.index()] = true),
+                [] => {
+                    graph[id].operands().iter().for_each(|operand| visited[operand.index()] = true)
+                }
                 parts => parts.iter().for_each(|(part, _)| visited[part.index()] = true),
             }
-            if let (Node::Apply(Op::Sin | Op::Cos | Op::Tan, [angle, ..]), true) = (graph[id], graph.per_row(id)) {
+            if let (Node::Apply(Op::Sin | Op::Cos | Op::Tan, [angle, ..]), true) =
+                (graph[id], graph.per_row(id))
+            {
                 let beneath = graph.reachable_through(&[angle], |id| graph.varies(id));
                 let data = beneath.into_iter().find(|&id| graph.per_row(id) && !graph.varies(id));
                 this.waves.extend(data.map(|data| (angle, data)));
@@ -81,11 +87,21 @@ impl Structure {
     fn find_features(&mut self, graph: &Graph, nodes: &[Id]) {
         for id in nodes {
             let shaped = self.parts[id.index()].iter().filter(|(part, _)| graph.per_row(*part));
-            let mut sets: Vec<Set> = shaped.map(|(part, _)| self.nonlinear[part.index()]).filter(|&set| set != 0).collect();
-            let repeated = |sets: &[Set], own: Set| sets.iter().filter(|&&set| set != own).fold(0, |all, set| all | set);
+            let mut sets: Vec<Set> = shaped
+                .map(|(part, _)| self.nonlinear[part.index()])
+                .filter(|&set| set != 0)
+                .collect();
+            let repeated = |sets: &[Set], own: Set| {
+                sets.iter().filter(|&&set| set != own).fold(0, |all, set| all | set)
+            };
             if sets.len() > 1 {
                 // A width that several peaks share belongs to none of them.
-                sets = sets.iter().map(|&set| Some(set & !repeated(&sets, set)).filter(|&own| own != 0).unwrap_or(set)).collect();
+                sets = sets
+                    .iter()
+                    .map(|&set| {
+                        Some(set & !repeated(&sets, set)).filter(|&own| own != 0).unwrap_or(set)
+                    })
+                    .collect();
                 self.features.extend(sets);
             }
         }
@@ -104,7 +120,8 @@ pub fn phases(model: &Model, structure: &Structure, graph: &mut Graph) -> Vec<(u
     for &(angle, _) in &structure.waves {
         for (variable, slope) in graph.sparse_gradient(angle) {
             let place = model.free[model.linear..].iter().position(|&free| free == variable);
-            let is_shift = !graph.per_row(slope) && !variables_under(graph, &[slope], count)[variable];
+            let is_shift =
+                !graph.per_row(slope) && !variables_under(graph, &[slope], count)[variable];
             found.extend(place.filter(|_| is_shift).map(|place| (place, slope)));
         }
     }
@@ -116,7 +133,9 @@ fn factors(graph: &Graph, root: Id) -> Vec<(Id, bool)> {
     let (mut factors, mut pending) = (Vec::new(), vec![(root, false)]);
     while let Some((id, divides)) = pending.pop() {
         match graph[id] {
-            Node::Apply(op @ (Op::Mul | Op::Tamed | Op::Div), [a, b, _]) if factors.len() + pending.len() < MOST => {
+            Node::Apply(op @ (Op::Mul | Op::Tamed | Op::Div), [a, b, _])
+                if factors.len() + pending.len() < MOST =>
+            {
                 pending.extend([(b, divides != (op == Op::Div)), (a, divides)]);
             }
             _ => factors.push((id, divides)),

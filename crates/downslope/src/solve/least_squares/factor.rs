@@ -41,7 +41,8 @@ impl Factor {
     /// Sets `norms` and `rss` from the triangle.
     pub fn measure(&mut self) {
         let stride = self.size() + 1;
-        let length = |j: usize| (0..=j).fold(0.0, |sum, i| length(sum, self.triangle[i * stride + j]));
+        let length =
+            |j: usize| (0..=j).fold(0.0, |sum, i| length(sum, self.triangle[i * stride + j]));
         self.norms.iter_mut().enumerate().for_each(|(j, norm)| *norm = length(j));
         self.rss = length(stride - 1).powi(2);
         if !self.norms.iter().chain([&self.rss]).all(|x| x.is_finite()) {

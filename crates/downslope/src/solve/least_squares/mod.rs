@@ -53,7 +53,8 @@ struct Place {
 impl<'a, R: Residuals> LevenbergMarquardt<'a, R> {
     pub fn new(residuals: &'a mut R, start: &[f64], bounds: &'a Bounds) -> Self {
         let size = start.len();
-        let [mut here, trial] = [0; 2].map(|_| Place { point: start.to_vec(), factor: Factor::new(size) });
+        let [mut here, trial] =
+            [0; 2].map(|_| Place { point: start.to_vec(), factor: Factor::new(size) });
         bounds.project(&mut here.point);
         residuals.factor(&here.point, &mut here.factor);
         let mut gradient = vec![0.0; size];
@@ -87,7 +88,8 @@ impl<'a, R: Residuals> LevenbergMarquardt<'a, R> {
 
     /// The length of the rounding error in the residuals.
     fn rounding(&self) -> f64 {
-        let effects = self.here.point.iter().zip(&self.here.factor.norms).map(|(x, norm)| (x * norm).abs());
+        let effects =
+            self.here.point.iter().zip(&self.here.factor.norms).map(|(x, norm)| (x * norm).abs());
         f64::EPSILON * (effects.sum::<f64>() + self.residuals.magnitude())
     }
 
@@ -153,7 +155,12 @@ impl<'a, R: Residuals> LevenbergMarquardt<'a, R> {
             }
             *(if length > self.radius { &mut low } else { &mut high }) = self.damping;
             self.row.clear();
-            self.row.extend(self.scales.iter().zip(&self.step).map(|(scale, step)| scale * (scale * step / length)));
+            self.row.extend(
+                self.scales
+                    .iter()
+                    .zip(&self.step)
+                    .map(|(scale, step)| scale * (scale * step / length)),
+            );
             for i in 0..self.row.len() {
                 let row = self.spare.row(i);
                 let solved = if row[i] == 0.0 { 0.0 } else { self.row[i] / row[i] };
@@ -168,14 +175,21 @@ impl<'a, R: Residuals> LevenbergMarquardt<'a, R> {
     fn aim(&mut self) -> bool {
         let (from, step) = (&self.here.point, &mut self.step);
         let room = |i: usize| self.bounds.room(i, from[i], step[i]);
-        let cut = (0..step.len()).filter(|_| !self.bounds.is_none()).map(|i| (room(i), i)).filter(|&(room, _)| room < 1.0);
+        let cut = (0..step.len())
+            .filter(|_| !self.bounds.is_none())
+            .map(|i| (room(i), i))
+            .filter(|&(room, _)| room < 1.0);
         let cut = cut.min_by(|a, b| a.0.total_cmp(&b.0));
         if let Some((share, _)) = cut {
             step.iter_mut().for_each(|step| *step *= share);
         }
         for (i, to) in self.trial.point.iter_mut().enumerate() {
             // Projection lands the parameter that meets its bound exactly on it.
-            *to = if cut.is_some_and(|(_, first)| first == i) { f64::MAX.copysign(step[i]) } else { from[i] + step[i] };
+            *to = if cut.is_some_and(|(_, first)| first == i) {
+                f64::MAX.copysign(step[i])
+            } else {
+                from[i] + step[i]
+            };
         }
         self.bounds.project(&mut self.trial.point);
         cut.is_none()
@@ -196,7 +210,8 @@ impl<'a, R: Residuals> LevenbergMarquardt<'a, R> {
     /// The largest cosine between the residuals and a free parameter's column.
     fn cosine(&self, gradient: &[f64]) -> f64 {
         let free = (0..gradient.len()).filter(|&i| !self.held[i] && self.scales[i] > 0.0);
-        free.map(|i| (gradient[i] / self.scales[i]).abs()).fold(0.0, f64::max) / (2.0 * self.here.factor.rss.sqrt())
+        free.map(|i| (gradient[i] / self.scales[i]).abs()).fold(0.0, f64::max)
+            / (2.0 * self.here.factor.rss.sqrt())
     }
 
     /// Where the sum of squares cannot tell two points apart, the slopes still can.
@@ -209,7 +224,9 @@ impl<'a, R: Residuals> LevenbergMarquardt<'a, R> {
     /// Tries ever shorter steps, starting with the Gauss-Newton one, until one helps.
     fn descend(&mut self, fall: f64, rounding: f64) -> ControlFlow<Stop> {
         let rss = self.here.factor.rss;
-        let blur = 8.0 * f64::EPSILON * rss + 2.0 * rounding * (rss / self.residuals.count() as f64).sqrt() + rounding.powi(2);
+        let blur = 8.0 * f64::EPSILON * rss
+            + 2.0 * rounding * (rss / self.residuals.count() as f64).sqrt()
+            + rounding.powi(2);
         let mut damped = !(scaled_length(&self.scales, &self.step) <= 1.1 * self.radius);
         let mut rejected = false;
         loop {
@@ -218,17 +235,26 @@ impl<'a, R: Residuals> LevenbergMarquardt<'a, R> {
             }
             let length = scaled_length(&self.scales, &self.step);
             let whole = self.aim();
-            let promised = if whole && !damped { fall } else { self.here.factor.promise(&self.step) };
+            let promised =
+                if whole && !damped { fall } else { self.here.factor.promise(&self.step) };
             self.residuals.factor(&self.trial.point, &mut self.trial.factor);
             let gained = rss - self.trial.factor.rss;
             let unclear = !(promised > 4.0 * blur);
             let helps = match unclear {
-                true => gained > -4.0 * blur && (!whole || gained > 4.0 * blur || self.trial_is_flatter()),
+                true => {
+                    gained > -4.0 * blur
+                        && (!whole || gained > 4.0 * blur || self.trial_is_flatter())
+                }
                 false => gained > 1e-4 * promised,
             };
             if !helps || !unclear && gained < 0.25 * promised {
-                let share = if gained > -rss { 0.5 * promised / (promised - 0.5 * gained.min(0.0)) } else { 0.1 };
-                self.radius = share.max(0.1) * self.radius.min(scaled_length(&self.scales, &self.step)).min(f64::MAX);
+                let share = if gained > -rss {
+                    0.5 * promised / (promised - 0.5 * gained.min(0.0))
+                } else {
+                    0.1
+                };
+                self.radius = share.max(0.1)
+                    * self.radius.min(scaled_length(&self.scales, &self.step)).min(f64::MAX);
             } else if unclear || gained > 0.75 * promised || !damped {
                 self.radius = if whole { 2.0 * length } else { self.radius };
             }
@@ -263,7 +289,12 @@ impl<R: Residuals> Stepper for LevenbergMarquardt<'_, R> {
             return Break(Stop::Converged(Test::Precision));
         }
         let variance = rss / self.residuals.count().saturating_sub(self.step.len()).max(1) as f64;
-        let size = normal::relative_size(&self.step, &self.here.point, &self.here.factor.norms, variance.sqrt());
+        let size = normal::relative_size(
+            &self.step,
+            &self.here.point,
+            &self.here.factor.norms,
+            variance.sqrt(),
+        );
         if normal::is_last(size, [fall, self.earlier_fall], variance, self.slack) && self.aim() {
             std::mem::swap(&mut self.here.point, &mut self.trial.point);
             (self.here.factor.rss, self.finished) = (rss - fall, Some(Test::Step));

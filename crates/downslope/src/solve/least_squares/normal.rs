@@ -10,7 +10,9 @@ use downslope_kernel::Lanes;
 /// too many digits, and that the rows must be factored directly.
 pub const LEAST_PIVOT: f64 = 1e-7;
 
-pub trait Real: Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self> {
+pub trait Real:
+    Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self>
+{
     fn splat(value: f64) -> Self;
 
     fn zip(self, other: Self, f: impl Fn(f64, f64) -> f64) -> Self;
@@ -60,7 +62,8 @@ pub fn factorise<T: Real>(matrix: &mut [T], norms: &mut [T]) -> T {
     let (size, stride) = (norms.len(), norms.len() + 1);
     for (i, norm) in norms.iter_mut().enumerate() {
         // Squares this small have lost digits to underflow.
-        *norm = matrix[i * stride + i].zip(T::splat(1e-280), |x, least| if x > least { x.sqrt() } else { f64::NAN });
+        *norm = matrix[i * stride + i]
+            .zip(T::splat(1e-280), |x, least| if x > least { x.sqrt() } else { f64::NAN });
     }
     let mut worst = T::splat(1.0);
     for (i, &norm) in norms.iter().enumerate() {
@@ -88,7 +91,8 @@ pub fn solve<T: Real>(triangle: &[T], step: &mut [T]) -> T {
     let mut fall = T::splat(0.0);
     for i in (0..size).rev() {
         let row = &triangle[i * stride..][..stride];
-        let inverse = T::splat(-1.0).zip(row[i], |one, pivot| if pivot == 0.0 { 0.0 } else { one / pivot });
+        let inverse =
+            T::splat(-1.0).zip(row[i], |one, pivot| if pivot == 0.0 { 0.0 } else { one / pivot });
         let mut sum = row[size];
         for j in (i + 1..size).rev() {
             sum = sum + row[j] * step[j];
@@ -105,7 +109,8 @@ pub fn solve<T: Real>(triangle: &[T], step: &mut [T]) -> T {
 pub fn invert<T: Real>(triangle: &[T], norms: &[T], inverse: &mut [T]) {
     let (size, stride) = (norms.len(), norms.len() + 1);
     for i in (0..size).rev() {
-        let (row, pivot) = (&triangle[i * stride..][..size], T::splat(1.0) / triangle[i * stride + i]);
+        let (row, pivot) =
+            (&triangle[i * stride..][..size], T::splat(1.0) / triangle[i * stride + i]);
         let (own, below) = inverse[i * size..].split_at_mut(size);
         own.fill(T::splat(0.0));
         own[i] = pivot * norms[i];
@@ -124,7 +129,8 @@ pub fn invert<T: Real>(triangle: &[T], norms: &[T], inverse: &mut [T]) {
 pub fn relative_size<T: Real>(step: &[T], point: &[T], norms: &[T], noise: T) -> T {
     let mut largest = T::splat(0.0);
     for ((&step, &x), &norm) in step.iter().zip(point).zip(norms) {
-        let size = (x * norm).zip(noise, |effect, noise| effect.abs() + 0.01 * noise + f64::MIN_POSITIVE);
+        let size =
+            (x * norm).zip(noise, |effect, noise| effect.abs() + 0.01 * noise + f64::MIN_POSITIVE);
         largest = largest.larger((step * norm).zip(size, |step, size| step.abs() / size));
     }
     largest
@@ -139,5 +145,8 @@ pub fn is_last(size: f64, [fall, earlier]: [f64; 2], variance: f64, slack: f64) 
     let rate = (fall / earlier).sqrt();
     let left = if rate < 1.0 { (rate / (1.0 - rate)).clamp(1e-3, 100.0) } else { 1.0 };
     let errors = (fall / variance).sqrt();
-    (size <= 3e-6 * slack) & (size * left <= 1e-8 * slack) & (errors <= 1e-2) & (errors * left <= 1e-4 * slack)
+    (size <= 3e-6 * slack)
+        & (size * left <= 1e-8 * slack)
+        & (errors <= 1e-2)
+        & (errors * left <= 1e-4 * slack)
 }

@@ -1,0 +1,96 @@
+//! Hands each verb's flags to the library.
+
+use std::path::Path;
+use std::process::ExitCode;
+
+use clap::CommandFactory;
+use downslope::{Error, Result, Table, read_formula};
+
+use crate::arguments::{Arguments, Diff, Fit, Minimize, Verb};
+use crate::output::{NO_ANSWER, print, report};
+use crate::values::entries;
+use crate::watch::watched;
+
+pub fn run(verb: Verb) -> Result<ExitCode> {
+    match verb {
+        Verb::Diff(flags) => diff(&flags),
+        Verb::Minimize(flags) => minimize(&flags, false),
+        Verb::Maximize(flags) => minimize(&flags, true),
+        Verb::Fit(flags) => fit(&flags),
+        Verb::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "downslope", &mut script);
+            print(|out| out.write_all(&script))
+        }
+    }
+}
+
+fn open(path: &Path, sheet: Option<&str>) -> Result<Table<'static>> {
+    match (path == Path::new("-"), sheet) {
+        (true, None) => Table::from_reader(std::io::stdin().lock(), "standard input"),
+        (true, Some(_)) => Err(Error::Input("--sheet needs the workbook's file name".into())),
+        (false, None) => Table::open(path),
+        (false, Some(sheet)) => Table::open_sheet(path, sheet),
+    }
+}
+
+fn diff(flags: &Diff) -> Result<ExitCode> {
+    let formula = read_formula(&flags.common.formula)?;
+    let mut job = downslope::diff(&formula);
+    job = entries(&flags.at).fold(job, |job, (name, value)| job.at(name, value));
+    job = entries(&flags.wrt).fold(job, |job, (name, ())| job.wrt(name));
+    job = flags.order.into_iter().fold(job, downslope::Diff::order);
+    job = flags.method.into_iter().fold(job, downslope::Diff::method);
+    job = flags.h.into_iter().fold(job, downslope::Diff::h);
+    job = flags
+        .table
+        .iter()
+        .fold(job, |job, (name, [from, to, step])| job.table(name, *from, *to, *step));
+    job = if flags.hessian { job.hessian() } else { job };
+    job = if flags.steps { job.steps() } else { job };
+    match job.run() {
+        Ok(derivative) if flags.latex => print(|out| {
+            derivative.latex.values().iter().try_for_each(|latex| writeln!(out, "{latex}"))
+        }),
+        outcome => report(outcome, flags.common.json),
+    }
+}
+
+fn minimize(flags: &Minimize, highest: bool) -> Result<ExitCode> {
+    let formula = read_formula(&flags.common.formula)?;
+    let table = flags.data.as_deref().map(|path| open(path, flags.sheet.as_deref())).transpose()?;
+    let outcome = watched(|watcher| {
+        let job =
+            if highest { downslope::maximize(&formula) } else { downslope::minimize(&formula) };
+        table
+            .iter()
+            .fold(job, |job, table| job.data(table))
+            .options(flags.solver.options(watcher))
+            .run()
+    });
+    report(outcome, flags.common.json)
+}
+
+fn fit(flags: &Fit) -> Result<ExitCode> {
+    let (formula, table) =
+        (read_formula(&flags.common.formula)?, open(&flags.data, flags.sheet.as_deref())?);
+    let job = || {
+        downslope::fit(&formula, &table)
+            .sigma(flags.sigma.as_deref())
+            .weights(flags.weights.as_deref())
+            .search(flags.search)
+    };
+    let Some(by) = &flags.by else {
+        return report(
+            watched(|watcher| job().options(flags.solver.options(watcher)).run()),
+            flags.common.json,
+        );
+    };
+    let outcome = watched(|watcher| job().options(flags.solver.options(watcher)).by(by).run());
+    let any_failed = outcome.as_ref().is_ok_and(|fits| fits.failures() > 0);
+    let code = match outcome {
+        Ok(fits) if flags.csv => print(|out| out.write_all(fits.to_csv().as_bytes())),
+        outcome => report(outcome, flags.common.json),
+    }?;
+    Ok(if any_failed { NO_ANSWER.into() } else { code })
+}

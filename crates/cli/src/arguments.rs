@@ -188,6 +188,7 @@ impl Solver {
             seed: self.seed.unwrap_or_default(),
             trace: self.trace,
             watcher: Some(watcher),
+            ..Options::default()
         }
     }
 }

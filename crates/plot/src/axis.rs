@@ -128,14 +128,15 @@ pub(crate) fn multiples([low, high]: [f64; 2], step: f64) -> Vec<f64> {
 
 /// `value` to at most `digits` significant digits, as it would be typeset.
 pub(crate) fn numeral(value: f64, digits: usize) -> String {
-    typeset(&downslope::report::text::number(value, digits))
+    typeset_number(&downslope::report::text::number(value, digits))
 }
 
 fn scientific(value: f64, decimals: usize) -> String {
-    typeset(&format!("{value:.decimals$e}"))
+    typeset_number(&format!("{value:.decimals$e}"))
 }
 
-fn typeset(number: &str) -> String {
+/// With a true minus sign, and a power of ten in place of `e`.
+pub(crate) fn typeset_number(number: &str) -> String {
     let Some((lead, power)) = number.split_once('e') else { return number.replace('-', "−") };
     let lead = if lead == "1" { String::new() } else { lead.replace('-', "−") + "×" };
     format!("{lead}10{}", raised(power))

@@ -69,6 +69,8 @@ pub struct Mark {
     pub points: Vec<Point>,
     /// The height of each point, for a panel that shows a surface.
     pub heights: Vec<f64>,
+    /// How far an error bar reaches above and below each point, if they have them.
+    pub errors: Vec<f64>,
     /// Its entry in the legend, if not empty.
     pub label: String,
 }
@@ -85,8 +87,6 @@ pub enum Shape {
     Trail,
     /// Measurements. Where they crowd they merge into shading; a lone one always shows.
     Dots,
-    /// An error bar between each pair of points.
-    Bars,
     /// From the first point to the second.
     Arrow,
     /// A translucent parallelogram, from its four corners in order.
@@ -181,13 +181,18 @@ impl Panel {
 
 impl Mark {
     pub fn new(shape: Shape, colour: Colour, points: Vec<Point>) -> Mark {
-        Mark { shape, colour, points, heights: Vec::new(), label: String::new() }
+        Mark { shape, colour, points, heights: Vec::new(), errors: Vec::new(), label: String::new() }
     }
 
     /// A mark that can be drawn both on contours and on a surface.
     pub fn raised(shape: Shape, colour: Colour, points: &[[f64; 3]]) -> Mark {
         let flat = Mark::new(shape, colour, points.iter().map(|&[x, y, _]| [x, y]).collect());
         Mark { heights: points.iter().map(|point| point[2]).collect(), ..flat }
+    }
+
+    /// The ends of each error bar.
+    pub(crate) fn bars(&self) -> impl Iterator<Item = [Point; 2]> {
+        self.points.iter().zip(&self.errors).map(|(&[x, y], error)| [[x, y - error], [x, y + error]])
     }
 
     pub fn label(self, label: impl Into<String>) -> Mark {

@@ -27,6 +27,11 @@ pub struct TimeScale {
 }
 
 impl TimeScale {
+    /// The label of an axis for `column`, if this is that column's scale.
+    pub fn label(&self, column: &str) -> Option<String> {
+        (self.column == column).then(|| format!("{column} ({} since {})", self.unit.name, self.origin))
+    }
+
     /// Puts `values`, which are seconds from `start`, on the column's scale among `earlier`, or
     /// on one that suits them if there is no earlier table.
     pub(super) fn apply(

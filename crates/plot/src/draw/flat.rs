@@ -11,7 +11,7 @@ fn widest(texts: impl Iterator<Item = String>) -> f64 {
 }
 
 fn upward_ticks(axis: &Axis, height: f64) -> Vec<(f64, String)> {
-    axis.ticks((height / 36.0).min(8.0))
+    axis.ticks((height / 27.0).min(8.0))
 }
 
 /// As many ticks as fit side by side in `length`.

@@ -2,7 +2,7 @@
 
 use super::Rect;
 use super::geometry::{between, clip, distance, inside, simplify};
-use super::scene::{Item, Theme};
+use super::scene::{Item, Theme, mix};
 use crate::figure::{Mark, Panel, Point, Shape, Symbol};
 
 /// Up to this many dots are each drawn.
@@ -18,11 +18,11 @@ pub fn flat(mark: &Mark, panel: &Panel, rect: Rect, theme: Theme, items: &mut Ve
         Shape::Dots if mark.points.len() > FEW_DOTS => {
             return cloud(mark, points, rect, theme, items);
         }
-        Shape::Dots | Shape::Marker(_) | Shape::Plane => Vec::new(),
-        Shape::Bars => {
+        Shape::Marker(_) | Shape::Plane => Vec::new(),
+        Shape::Dots => {
             // On a log scale a bar that reaches zero runs off the axis.
-            let ends: Vec<Point> = shares.map(|[x, y]| [x, y.max(-1.0)]).collect();
-            ends.chunks(2).flat_map(clip).map(pixels).collect()
+            let bars = mark.bars().map(|bar| bar.map(|[x, y]| [across(x), up(y).max(-1.0)]));
+            bars.flat_map(|bar| clip(&bar)).map(pixels).collect()
         }
         _ => clip(&shares.collect::<Vec<_>>()).into_iter().map(pixels).collect(),
     };
@@ -45,9 +45,6 @@ pub fn paint(
         Shape::Dashes => {
             items.push(Item::Stroke { lines, colour, width: 1.6, opacity: 1.0, dashed: true })
         }
-        Shape::Bars => {
-            items.push(Item::Stroke { lines, colour, width: 1.1, opacity: 0.7, dashed: false })
-        }
         Shape::Trail => {
             items.push(Item::stroke(lines, colour, 1.7));
             let roomy = points.array_windows().filter(|&&[a, b]| distance(a, b) > 6.5);
@@ -60,6 +57,7 @@ pub fn paint(
                 100..1000 => (2.2, 0.7),
                 _ => (1.6, 0.6),
             };
+            items.push(Item::Stroke { lines, colour, width: 1.1, opacity: 0.7, dashed: false });
             items.push(Item::Discs { centres: points, colour, radius, opacity });
         }
         Shape::Arrow => {
@@ -74,7 +72,8 @@ pub fn paint(
             }
         }
         Shape::Plane => {
-            items.push(Item::Fill { outlines: lines, colour, opacity: 0.4, edge: None })
+            let (edge, colour) = (Some(colour), mix(colour, paper, 0.45));
+            items.push(Item::Fill { outlines: lines, colour, opacity: 0.72, edge });
         }
         Shape::Marker(symbol) => {
             let radius = if points.len() > 60 { 3.0 } else { 4.6 };

@@ -16,8 +16,11 @@ use space::Space;
 const TITLE: f64 = 15.0;
 const LABEL: f64 = 12.5;
 const TICK: f64 = 11.0;
+
 const MARGIN: f64 = 14.0;
+/// The heights of a line of the legend, and of the caption.
 const LINE: f64 = 20.0;
+const CAPTION: f64 = 18.0;
 
 /// The pixels that a panel's axes span.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -63,9 +66,8 @@ impl<'a> Drawing<'a> {
             top += 24.0;
         }
         let caption_at = [MARGIN, top + LINE / 2.0];
-        if figure.frames.iter().any(|frame| !frame.caption.is_empty()) {
-            top += LINE;
-        }
+        let lines = figure.frames.iter().map(|frame| wrapped(&frame.caption, room).len()).max();
+        top += CAPTION * lines.unwrap_or(0) as f64 + 2.0;
         top += legend(figure, [MARGIN, top], room, theme, &mut heading) + 4.0;
         let body = Rect { left: 0.0, top, width: size[0], height: size[1] - top - 4.0 };
         Drawing { figure, size, theme, rects: arrange(figure, body), heading, caption_at }
@@ -107,8 +109,12 @@ impl<'a> Drawing<'a> {
     pub(crate) fn overlay(&self, frame: usize) -> Vec<Item> {
         let Some(frame) = self.figure.frames.get(frame) else { return Vec::new() };
         let room = self.size[0] - 2.0 * MARGIN;
-        let caption = self.theme.text(&frame.caption, self.caption_at, 0.0, LABEL, room);
-        let mut items = vec![Item::Text(Text { colour: self.theme.rgb(Colour::Grey), ..caption })];
+        let ([x, y], colour) = (self.caption_at, self.theme.rgb(Colour::Grey));
+        let mut items = Vec::new();
+        for (row, line) in wrapped(&frame.caption, room).iter().enumerate() {
+            let text = self.theme.text(line, [x, y + CAPTION * row as f64], 0.0, LABEL, room);
+            items.push(Item::Text(Text { colour, ..text }));
+        }
         (0..self.rects.len())
             .zip(&frame.marks)
             .for_each(|(k, marks)| self.marks(k, marks, &mut items));
@@ -128,6 +134,10 @@ impl<'a> Drawing<'a> {
             }
         }
     }
+}
+
+fn wrapped(caption: &str, room: f64) -> Vec<String> {
+    scene::wrapped(caption, |line| width(line, LABEL) <= room)
 }
 
 /// Draws the legend in rows above the panels, where it covers nothing, and returns its height.
@@ -151,6 +161,7 @@ fn legend(
             Shape::Plane => {
                 vec![[x, y + 5.], [x + 17., y + 5.], [x + 22., y - 5.], [x + 5., y - 5.]]
             }
+            Shape::Dots => Vec::new(),
             _ => vec![[x, y], [x + sample, y]],
         };
         marks::paint(mark, vec![line], vec![[x + sample / 2.0, y]], theme, items);

@@ -92,6 +92,19 @@ pub fn shortened(text: &str, room: f64, width: impl Fn(char) -> f64) -> String {
     kept
 }
 
+/// A caption in up to three lines, broken between its items.
+pub fn wrapped(caption: &str, fits: impl Fn(&str) -> bool) -> Vec<String> {
+    let mut lines: Vec<String> = Vec::new();
+    for item in caption.split_inclusive(",  ") {
+        let full = lines.len() == 3;
+        match lines.last_mut() {
+            Some(line) if full || fits(&format!("{line}{item}")) => *line += item,
+            _ => lines.push(item.into()),
+        }
+    }
+    lines
+}
+
 impl Symbol {
     /// The outline around `centre`, of about the area of a disc of this radius.
     pub(crate) fn outline(self, [x, y]: Point, radius: f64) -> Vec<Point> {

@@ -4,7 +4,7 @@
 //! faded where it stands between them and the eye, so that the surface is drawn only once.
 
 use super::flat::ticks_across;
-use super::geometry::{between, clip, distance, inside, outlines, simplify, trim};
+use super::geometry::{between, clip, distance, inside, simplify, trim};
 use super::marks::paint;
 use super::scene::{Item, Theme, mix, width};
 use super::{LABEL, Rect, TICK};
@@ -121,7 +121,7 @@ impl<'a> Space<'a> {
             let [dx, dy] = [b + c - a - d, c + d - a - b].map(|d| d * HEIGHT * CELLS as f64 / 2.0);
             let light = (0.45 * dx + 0.35 * dy + 0.82) / (dx * dx + dy * dy + 1.0).sqrt();
             let ground = theme.ground(rank(&levels, (a + b + c + d) / 4.0));
-            let colour = mix(ground, [16, 34, 58], 0.2 * (1.0 - light));
+            let colour = mix(ground, [16, 34, 58], 0.15 * (1.0 - light));
             let edge = mix(colour, theme.rgb(Colour::Ink), 0.16);
             items.push(Item::fill(self.pixels(&cell), colour, Some(edge)));
         }
@@ -147,7 +147,7 @@ impl<'a> Space<'a> {
                 [0, 1].map(|k| (middle[k] - inner[k]) / distance(middle, inner).max(1e-9));
             let outward = if a == 2 { [-1.0, 0.0] } else { outward };
             let out = |from: Point, by: f64| [0, 1].map(|k| from[k] + outward[k] * by);
-            let anchor = (0.5 - outward[0]).clamp(0.0, 1.0).mul_add(2.0, 0.0).round() / 2.0;
+            let anchor = (1.0 - 2.0 * outward[0]).clamp(0.0, 2.0).round() / 2.0;
             let length = distance(on(edge, 0.0), on(edge, 1.0));
             let room = |text: &str| if a == 2 { 28.0 } else { width(text, TICK).min(40.0) + 18.0 };
             let mut reach: f64 = 0.0;
@@ -177,10 +177,10 @@ impl<'a> Space<'a> {
         let places = mark.points.iter().zip(&mark.heights).map(|(&point, &z)| self.place(point, z));
         let places: Vec<Place> = places.collect();
         let (mut seen, mut hidden) = (Vec::new(), Vec::new());
-        match (mark.shape, &places[..]) {
-            (Shape::Plane, &[a, b, c, d]) => return self.plane(mark, [a, b, c, d], theme, items),
-            (Shape::Marker(_) | Shape::Dots, _) => {}
-            (Shape::Arrow, _) => seen.extend(clip(&places).iter().map(|line| self.pixels(line))),
+        match mark.shape {
+            Shape::Plane => seen.push(self.pixels(&places)),
+            Shape::Marker(_) | Shape::Dots => {}
+            Shape::Arrow => seen.extend(clip(&places).iter().map(|line| self.pixels(line))),
             _ => clip(&places).iter().for_each(|line| self.split(line, &mut seen, &mut hidden)),
         }
         let colour = theme.rgb(mark.colour);
@@ -204,21 +204,6 @@ impl<'a> Space<'a> {
             let line = simplify(&self.pixels(&places.collect::<Vec<_>>()));
             if run[0].0 { seen.push(line) } else { hidden.push(line) }
         }
-    }
-
-    fn plane(&self, mark: &Mark, corners: [Place; 4], theme: Theme, items: &mut Vec<Item>) {
-        const SIDE: usize = 33;
-        let [a, b, c, d] = corners;
-        let at = |[u, v]: Point| between(between(a, b, u), between(d, c, u), v);
-        let nodes =
-            (0..SIDE * SIDE).map(|k| [k % SIDE, k / SIDE].map(|k| k as f64 / (SIDE - 1) as f64));
-        let clearances: Vec<f64> = nodes.map(|node| self.clearance(at(node))).collect();
-        let pixels = |line: Vec<Point>| line.into_iter().map(|node| self.pixel(at(node))).collect();
-        let seen = outlines(&clearances, SIDE, 0.0).into_iter().map(pixels).collect();
-        let (colour, rim) = (theme.rgb(mark.colour), vec![self.pixels(&[a, b, c, d, a])]);
-        items.push(Item::Fill { outlines: rim.clone(), colour, opacity: 0.2, edge: None });
-        items.push(Item::Fill { outlines: seen, colour, opacity: 0.3, edge: None });
-        items.push(Item::stroke(rim, colour, 1.2));
     }
 }
 

@@ -2,7 +2,7 @@
 
 use crate::draw::flat::{contour, ticks_across};
 use crate::draw::geometry::{between, distance, inside};
-use crate::draw::scene::{Item, Theme, shortened};
+use crate::draw::scene::{Item, Theme, shortened, wrapped};
 use crate::draw::{Rect, marks};
 use crate::figure::{Colour, Figure, Mark, Panel, Point, Shape, Symbol};
 
@@ -28,8 +28,8 @@ impl Figure {
     pub fn text(&self, terminal: Terminal) -> String {
         let terminal = Terminal { columns: terminal.columns.clamp(40, 120), ..terminal };
         let caption = self.frames.last().map_or("", |frame| &frame.caption);
-        let mut lines = vec![terminal.fit(&self.title), terminal.fit(caption)];
-        lines.retain(|line| !line.is_empty());
+        let caption = wrapped(caption, |line| line.chars().count() <= terminal.columns);
+ let mut lines: Vec<String> = [&self.title].into_iter().chain(&caption).map(|line| terminal.fit(line)).collect();
         let flat = || (0..self.panels.len()).filter(|&k| self.panels[k].angle.is_none());
         let ticks =
             flat().flat_map(|k| self.panels[k].y.ticks(rows(&self.panels[k], k) as f64 / 2.5));
@@ -74,7 +74,8 @@ fn sample(mark: &Mark) -> char {
         Shape::Marker(Symbol::Square) => '■',
         Shape::Dots => '•',
         Shape::Arrow => arrowhead(mark.points.first().zip(mark.points.last())),
-        _ => '⠒',
+        Shape::Dashes | Shape::Rule => '┄',
+        _ => '─',
     }
 }
 
@@ -185,9 +186,9 @@ impl Sheet {
         let Some(field) = &panel.field else { return };
         let on_edge =
             |&[x, y]: &Point| x.min(y) < 2.01 || x > rect.width + 1.99 || y > rect.height + 1.99;
-        for line in field.levels.iter().step_by(2).flat_map(|&level| contour(field, level, rect)) {
-            for pair in line.windows(2).filter(|pair| !pair.iter().all(on_edge)) {
-                self.line(pair, 8.0, Colour::Grey);
+        for line in field.levels.iter().step_by(3).flat_map(|&level| contour(field, level, rect)) {
+            for stretch in line.chunk_by(|a, b| !(on_edge(a) && on_edge(b))) {
+                self.line(stretch, 9.0, Colour::Grey);
             }
         }
     }

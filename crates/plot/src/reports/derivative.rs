@@ -3,8 +3,8 @@
 use downslope::diff::Method;
 use downslope::{Derivative, Result};
 
-use super::{LEFT, RIGHT, View, contours, one_line, pairs, still, tiled};
-use crate::axis::{Axis, Scale, numeral};
+use super::{LEFT, RIGHT, View, contours, pairs, still, surface, tiled, typeset};
+use crate::axis::{Axis, Scale, numeral, raised};
 use crate::figure::{Colour, Figure, Mark, Panel, Shape, Symbol};
 use crate::sample::{Curve, Function, alike};
 
@@ -45,7 +45,7 @@ impl Figure {
             true => format!("At {}:  f = {}", pairs(report.at.iter()), numeral(scene.value, 5)),
             false => String::new(),
         };
-        Ok(still(format!("f({arguments}) = {}", one_line(formula)), caption, layout))
+        Ok(still(format!("f({arguments}) = {}", typeset(formula)), caption, layout))
     }
 }
 
@@ -154,7 +154,7 @@ impl Scene<'_> {
         };
         let label = match order {
             2.. if text.is_some() => {
-                format!("d{0}f/d{name}{0}", crate::axis::raised(&order.to_string()))
+                format!("d{0}f/d{name}{0}", raised(&order.to_string()))
             }
             _ => format!("df/d{name}"),
         };
@@ -164,7 +164,7 @@ impl Scene<'_> {
         let y = Axis::over(&label, Scale::Linear, curve.extent.into_iter().chain([0.0, at]))
             .padded(0.1);
         let short = text.filter(|text| text.chars().count() <= 40);
-        let legend = short.map_or(label.clone(), |text| format!("{label} = {text}"));
+        let legend = short.map_or(label.clone(), |text| format!("{label} = {}", typeset(text)));
         let marks = vec![
             Mark::new(Shape::Rule, Colour::Grey, upper.x.range.map(|x| [x, 0.0]).into()),
             Mark::new(Shape::Line, Colour::Purple, curve.points).label(legend),
@@ -212,8 +212,7 @@ impl Scene<'_> {
         let point = Mark::raised(POINT, Colour::Ink, &[[at[0], at[1], self.value]]);
         raised.push(point.clone());
         flat.push(point);
-        let surface = contours(axes.clone(), field.clone(), raised);
-        let surface = Panel { angle: Some(self.view.angle.unwrap_or_default()), ..surface };
+        let surface = surface(contours(axes.clone(), field.clone(), raised), self.view.angle, slopes);
         Ok((vec![surface.at(LEFT), contours(axes, field, flat).at(RIGHT)], [960.0, 480.0]))
     }
 }

@@ -5,7 +5,7 @@ use downslope::solve::Iterate;
 use downslope::{Minimum, Result, Status, Table};
 
 use super::history::{History, clock, loss_panel};
-use super::{View, contours, one_line, pairs};
+use super::{View, contours, pairs, typeset};
 use crate::axis::{Axis, numeral};
 use crate::figure::{Colour, Figure, Frame, GAP, Mark, Panel, Shape, Symbol};
 use crate::sample::{Curve, Function, MOST_ROWS, alike};
@@ -54,7 +54,7 @@ impl Figure {
             clock(last).into_iter().map(|iteration| race.frame(iteration, &panels)).collect();
         let verb = if first.maximize { "Maximising" } else { "Minimising" };
         let title =
-            format!("{verb} {}", one_line(first.formula.as_deref().unwrap_or("a function")));
+            format!("{verb} {}", typeset(first.formula.as_deref().unwrap_or("a function")));
         Ok(Figure { title, size, panels, frames })
     }
 }
@@ -175,22 +175,18 @@ impl Race<'_> {
                     true => history.loss(iteration, panel),
                     false => history.marks(iteration, |step| self.place(step)),
                 };
-                let ending = run.status.name().replace("iteration_limit", "stopped");
+                let (ending, steps) = (run.status.name(), count(run.iterations, "step"));
                 trails.push(trail);
-                heads.push(head.label(format!(
-                    "{}: {ending} after {}",
-                    run.method,
-                    count(run.iterations, "step")
-                )));
+                heads.push(head.label(match run.status {
+                    Status::IterationLimit => run.method.to_string(),
+                    _ => format!("{}: {ending} after {steps}", run.method),
+                }));
             }
             trails.into_iter().chain(heads).collect()
         };
-        let now = |history: &History| {
-            (*history.until(iteration)[history.until(iteration).len() - 1]).clone()
-        };
         let state = match &self.histories[..] {
             [only] => {
-                let (step, names) = (now(only), self.runs[0].point.names());
+                let (step, names) = (only.at(iteration), self.runs[0].point.names());
                 let shown = self
                     .free
                     .iter()
@@ -200,7 +196,7 @@ impl Race<'_> {
             }
             all => {
                 let each = self.runs.iter().zip(all).map(|(run, history)| {
-                    format!("{} {}", run.method, numeral(now(history).value, 3))
+                    format!("{} {}", run.method, numeral(history.at(iteration).value, 3))
                 });
                 format!("{} of {}", self.height(), each.collect::<Vec<_>>().join(",  "))
             }

@@ -46,8 +46,13 @@ impl<'a> History<'a> {
     }
 
     /// The steps up to `iteration`.
-    pub fn until(&self, iteration: usize) -> &[&'a Iterate] {
+    fn until(&self, iteration: usize) -> &[&'a Iterate] {
         &self.steps[..self.steps.partition_point(|step| step.iteration <= iteration).max(1)]
+    }
+
+    /// Where the run stood at `iteration`.
+    pub fn at(&self, iteration: usize) -> &'a Iterate {
+        self.steps[self.until(iteration).len() - 1]
     }
 
     /// The way so far and where it ends, with each step drawn at `place`.
@@ -60,9 +65,9 @@ impl<'a> History<'a> {
 
     /// The loss so far, on a panel from [`loss_panel`].
     pub fn loss(&self, iteration: usize, panel: &Panel) -> [Mark; 2] {
-        // A log axis has no place for zero, so a loss that falls off it rests on its foot.
-        let floor = if panel.y.scale == Scale::Log { panel.y.range[0] } else { f64::NEG_INFINITY };
-        let height = |value: f64| if value < floor { floor } else { value };
+        // A log axis has no place for zero, so that rests on its foot.
+        let zero = if panel.y.scale == Scale::Log { panel.y.range[0] } else { 0.0 };
+        let height = |value: f64| if value == 0.0 { zero } else { value };
         self.marks(iteration, |step| [step.iteration as f64, height(step.value), 0.0])
     }
 }
@@ -79,12 +84,9 @@ pub fn loss_panel(label: &str, runs: &[History]) -> Panel {
     let first = runs[0].steps[0].value;
     let y = if low >= 0.0 && high > 50.0 * low && first > 0.0 {
         // One run that explodes, or lands exactly, must not squash the others.
-        let ceiling = if runs.len() > 1 { first * 1e3 } else { f64::INFINITY };
-        Axis::over(
-            label,
-            Scale::Log,
-            steps().map(|step| step.value.max(first * 1e-16).min(ceiling)),
-        )
+        let [floor, ceiling] = if runs.len() > 1 { [1e-20, 1e3] } else { [0.0, f64::INFINITY] };
+        let values = steps().map(|step| step.value).filter(|&value| value > 0.0);
+        Axis::over(label, Scale::Log, values.map(|value| value.max(first * floor).min(first * ceiling)))
     } else {
         let ceiling =
             if runs.len() > 1 && low < first { first + 2.0 * (first - low) } else { high };

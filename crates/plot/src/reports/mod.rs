@@ -2,12 +2,13 @@
 
 mod derivative;
 mod descent;
+mod fit;
 mod history;
 
 use downslope::Result;
 use serde::Deserialize;
 
-use crate::axis::{Axis, Scale, numeral};
+use crate::axis::{Axis, Scale, numeral, raised};
 use crate::figure::{Angle, Field, Figure, Frame, Mark, Panel};
 
 /// Choices about a figure. What is left out chooses itself.
@@ -77,6 +78,27 @@ fn contours([x, y]: [Axis; 2], field: Field, marks: Vec<Mark>) -> Panel {
     Panel { field: Some(field), ..Panel::new(x, y, marks) }
 }
 
+/// The same panel as a surface. With no `angle` it is seen from where it, and a plane of these
+/// slopes, best face the eye.
+fn surface(panel: Panel, angle: Option<Angle>, slopes: [f64; 2]) -> Panel {
+    let Some(Field { z, side, heights, .. }) = &panel.field else { return panel };
+    let share = |node: usize| z.shares()(heights[node]).clamp(0.0, 1.0);
+    let tilt = |along: usize, across: usize| {
+        let rises = (0..*side).map(|k| share(k * across + (side - 1) * along) - share(k * across));
+        rises.filter(|rise| rise.is_finite()).sum::<f64>() / *side as f64
+    };
+    let plane = [slopes[0] * panel.x.span() / z.span(), slopes[1] * panel.y.span() / z.span()];
+    let facing = |azimuth: f64| {
+        let (sin, cos) = azimuth.to_radians().sin_cos();
+        let towards = |[dx, dy]: [f64; 2]| (dy * cos - dx * sin) / (1.0 + dx.hypot(dy));
+        // The usual view wins unless another is clearly better.
+        towards([tilt(1, *side), tilt(*side, 1)]).min(towards(plane)).min(0.0) - (azimuth - 32.0).abs() / 2e3
+    };
+    let best = [32.0, -32.0, 58.0, -58.0, 122.0, -122.0, 148.0, -148.0].into_iter().max_by(|&a, &b| facing(a).total_cmp(&facing(b)));
+    let chosen = Angle { azimuth: best.unwrap_or(0.0), ..Angle::default() };
+    Panel { angle: Some(angle.unwrap_or(chosen)), ..panel }
+}
+
 /// Panels in rows of up to three, and the size that suits them.
 fn tiled(panels: Vec<Panel>) -> (Vec<Panel>, [f64; 2]) {
     let columns = if panels.len() == 4 { 2 } else { panels.len().clamp(1, 3) };
@@ -99,7 +121,36 @@ fn pairs<'a>(values: impl Iterator<Item = (&'a str, &'a f64)>) -> String {
     pairs.collect::<Vec<_>>().join(",  ")
 }
 
-/// A formula's text on one line.
-fn one_line(text: &str) -> String {
-    text.split_whitespace().take(200).collect::<Vec<_>>().join(" ")
+/// A formula on one line, with raised powers and true signs.
+fn typeset(formula: &str) -> String {
+    let mut line = String::new();
+    let code = formula.lines().map(|text| if text.contains('`') { text } else { text.split('#').next().unwrap_or("") });
+    for text in code.map(str::trim).filter(|text| !text.is_empty()).take(50) {
+        let ends = line.ends_with(|c: char| c.is_alphanumeric() || ")]`".contains(c));
+        let is_new = ends && text.starts_with(|c: char| c.is_alphanumeric() || c == '`');
+        line += if is_new { "; " } else if line.is_empty() { "" } else { " " };
+        line.extend(text.chars().take(500));
+    }
+    let arithmetic = |text: &str| {
+        let text = text.replace("**", "^").replace('*', "·").replace('-', "−");
+        let mut pieces = text.split('^').peekable();
+        let (mut set, mut after_power) = (pieces.next().unwrap_or("").to_string(), false);
+        while let Some(piece) = pieces.next() {
+            let rest = piece.trim_start_matches(|c: char| c.is_ascii_digit());
+            let power = &piece[..piece.len() - rest.len()];
+            // Neither `x^2.5` nor a tower like `x^2^3` can be raised.
+            let is_plain = !rest.starts_with(|c: char| c == '.' || c.is_alphabetic());
+            let in_tower = after_power || (rest.is_empty() && pieces.peek().is_some());
+            set += &match !power.is_empty() && is_plain && !in_tower {
+                true => raised(power) + rest,
+                false => format!("^{piece}"),
+            };
+            after_power = piece.chars().all(|c| c.is_alphanumeric() || c == '.');
+        }
+        set
+    };
+    // The names of columns stand between backticks, and stay as they are.
+    let parts = line.split('`').zip([true, false].into_iter().cycle());
+    let parts = parts.map(|(part, bare)| if bare { arithmetic(part) } else { part.into() });
+    parts.collect::<Vec<_>>().join("`")
 }

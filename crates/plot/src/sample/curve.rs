@@ -19,12 +19,12 @@ impl Curve {
         let xs = axis.spread(SAMPLES);
         let ys = f(&xs);
         let quantile = quantiles(&ys);
-        let body = quantile(0.93) - quantile(0.07);
+        let body = quantile(0.75) - quantile(0.25);
         let samples: Vec<Point> = xs.into_iter().zip(ys).map(|(x, y)| [x, y]).collect();
-        let extent = [(-1.0, 0.07), (1.0, 0.93)].map(|(way, share)| {
+        let extent = [-1.0, 1.0].map(|way| {
             let (sampled, summit) = (quantile(0.5 + way / 2.0), summit(&f, &samples, way));
             let pole = way * (summit - sampled) > 100.0 * (quantile(1.0) - quantile(0.0));
-            if pole && body > 0.0 { quantile(share) + way * 0.4 * body } else { sampled }
+            if pole && body > 0.0 { quantile(0.5 + way / 4.0) + way * 3.0 * body } else { sampled }
         });
         // A step of less than about a pixel needs no gap.
         let visible = (extent[1] - extent[0]) / 300.0 + 1e-13 * extent[1].abs();

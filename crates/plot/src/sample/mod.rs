@@ -2,6 +2,7 @@
 
 mod curve;
 mod field;
+mod model;
 mod window;
 
 use std::sync::Arc;
@@ -12,6 +13,7 @@ use downslope_kernel::{Program, RowProgram, Rows, threads};
 
 pub use curve::Curve;
 pub use field::alike;
+pub use model::Model;
 
 /// A sum over more rows than this is drawn from an even sample of them.
 pub const MOST_ROWS: usize = 20_000;

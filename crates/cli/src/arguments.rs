@@ -6,6 +6,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
 use downslope::{Method, Options, Watcher, diff};
 
+use crate::plot::PlotFlags;
 use crate::values::{self, List};
 
 /// Differentiates a formula, minimises it, or fits it to a data file.
@@ -82,6 +83,8 @@ pub struct Diff {
     /// Print only the derivatives, as LaTeX
     #[arg(long, conflicts_with = "json")]
     pub latex: bool,
+    #[command(flatten)]
+    pub plot: PlotFlags,
 }
 
 #[derive(Args)]
@@ -95,6 +98,8 @@ pub struct Minimize {
     pub sheet: Option<String>,
     #[command(flatten)]
     pub solver: Solver,
+    #[command(flatten)]
+    pub plot: PlotFlags,
 }
 
 #[derive(Args)]
@@ -123,6 +128,8 @@ pub struct Fit {
     pub search: bool,
     #[command(flatten)]
     pub solver: Solver,
+    #[command(flatten)]
+    pub plot: PlotFlags,
 }
 
 #[derive(Args)]
@@ -137,9 +144,9 @@ pub struct Solver {
     /// Values to hold fixed
     #[arg(long, value_name = "c=0", value_parser = values::numbers)]
     pub fix: Vec<List<f64>>,
-    /// The optimiser [default: auto]
-    #[arg(long, ignore_case = true, value_parser = PossibleValuesParser::new(Method::ALL.map(|(name, _)| name)).try_map(|name| name.parse::<Method>()))]
-    pub method: Option<Method>,
+    /// The optimiser; minimize races several, as in gd,momentum,adam [default: auto]
+    #[arg(long, value_delimiter = ',', ignore_case = true, value_parser = PossibleValuesParser::new(Method::ALL.map(|(name, _)| name)).try_map(|name| name.parse::<Method>()))]
+    pub method: Vec<Method>,
     /// The learning rate of a first-order method [default: 0.01; 0.001 for adam and rmsprop]
     #[arg(long, value_name = "R")]
     pub rate: Option<f64>,
@@ -170,14 +177,14 @@ pub struct Solver {
 }
 
 impl Solver {
-    pub fn options<'a>(&'a self, watcher: Watcher<'a>) -> Options<'a> {
+    pub fn options<'a>(&'a self, watcher: Watcher<'a>, sketch: bool) -> Options<'a> {
         Options {
             start: values::entries(&self.start).collect(),
             bounds: values::entries(&self.bounds)
                 .map(|(name, (low, high))| (name, low, high))
                 .collect(),
             fix: values::entries(&self.fix).collect(),
-            method: self.method.unwrap_or_default(),
+            method: self.method.first().copied().unwrap_or_default(),
             rate: self.rate,
             beta: self.beta,
             iterations: self.iterations,
@@ -187,8 +194,8 @@ impl Solver {
             batch: self.batch,
             seed: self.seed.unwrap_or_default(),
             trace: self.trace,
+            sketch,
             watcher: Some(watcher),
-            ..Options::default()
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod output;
+mod plot;
 mod values;
 mod verbs;
 mod watch;

@@ -58,6 +58,11 @@ pub fn ranges(text: &str) -> Parsed<List<(f64, f64)>> {
     items(text).map(|item| assignment(item, range)).collect()
 }
 
+pub fn pair(text: &str) -> Parsed<[f64; 2]> {
+    let (first, second) = text.split_once(':').ok_or("write two numbers with a colon between")?;
+    Ok([number(first)?, number(second)?])
+}
+
 pub fn grid(text: &str) -> Parsed<(String, [f64; 3])> {
     assignment(text, |text| {
         let numbers: Vec<f64> = text.split(':').map(number).collect::<Parsed<_>>()?;

@@ -5,9 +5,11 @@ use std::process::ExitCode;
 
 use clap::CommandFactory;
 use downslope::{Error, Result, Table, read_formula};
+use downslope_plot::Figure;
 
 use crate::arguments::{Arguments, Diff, Fit, Minimize, Verb};
 use crate::output::{NO_ANSWER, print, report};
+use crate::plot::{Plot, and_draw};
 use crate::values::entries;
 use crate::watch::watched;
 
@@ -35,6 +37,7 @@ fn open(path: &Path, sheet: Option<&str>) -> Result<Table<'static>> {
 }
 
 fn diff(flags: &Diff) -> Result<ExitCode> {
+    let plot = flags.plot.check(flags.common.json)?;
     let formula = read_formula(&flags.common.formula)?;
     let mut job = downslope::diff(&formula);
     job = entries(&flags.at).fold(job, |job, (name, value)| job.at(name, value));
@@ -48,49 +51,56 @@ fn diff(flags: &Diff) -> Result<ExitCode> {
         .fold(job, |job, (name, [from, to, step])| job.table(name, *from, *to, *step));
     job = if flags.hessian { job.hessian() } else { job };
     job = if flags.steps { job.steps() } else { job };
-    match job.run() {
+    and_draw(plot, None, job.run(), |outcome| match outcome {
         Ok(derivative) if flags.latex => print(|out| {
             derivative.latex.values().iter().try_for_each(|latex| writeln!(out, "{latex}"))
         }),
         outcome => report(outcome, flags.common.json),
-    }
+    })
 }
 
 fn minimize(flags: &Minimize, highest: bool) -> Result<ExitCode> {
+    let (json, plot) = (flags.common.json, flags.plot.check(flags.common.json)?);
     let formula = read_formula(&flags.common.formula)?;
     let table = flags.data.as_deref().map(|path| open(path, flags.sheet.as_deref())).transpose()?;
-    let outcome = watched(|watcher| {
-        let job =
-            if highest { downslope::maximize(&formula) } else { downslope::minimize(&formula) };
-        table
-            .iter()
-            .fold(job, |job, table| job.data(table))
-            .options(flags.solver.options(watcher))
-            .run()
-    });
-    report(outcome, flags.common.json)
+    let job = if highest { downslope::maximize(&formula) } else { downslope::minimize(&formula) };
+    let job = table.iter().fold(job, |job, table| job.data(table));
+    let (solver, sketch) = (&flags.solver, plot.is_some());
+    if solver.method.len() < 2 {
+        let outcome = watched(|watcher| job.options(solver.options(watcher, sketch)).run());
+        return and_draw(plot, table.as_ref(), outcome, |outcome| report(outcome, json));
+    }
+    let race =
+        watched(|watcher| job.options(solver.options(watcher, sketch)).race(&solver.method))?;
+    let (code, answers) =
+        (report(Ok(&race), json)?, race.runs.iter().filter(|run| run.is_answer()).count());
+    if let Some(plot) = plot {
+        plot.show(Figure::of_descent(&race.runs, table.as_ref(), &plot.view), answers > 0)?;
+    }
+    Ok(if answers < solver.method.len() { NO_ANSWER.into() } else { code })
 }
 
 fn fit(flags: &Fit) -> Result<ExitCode> {
+    let (json, plot) = (flags.common.json, flags.plot.check(flags.common.json)?);
+    if flags.solver.method.len() > 1 {
+        return Err(Error::Input("a fit takes one method; only minimize and maximize race".into()));
+    }
     let (formula, table) =
         (read_formula(&flags.common.formula)?, open(&flags.data, flags.sheet.as_deref())?);
-    let job = || {
-        downslope::fit(&formula, &table)
-            .sigma(flags.sigma.as_deref())
-            .weights(flags.weights.as_deref())
-            .search(flags.search)
-    };
+    let job = downslope::fit(&formula, &table)
+        .sigma(flags.sigma.as_deref())
+        .weights(flags.weights.as_deref())
+        .search(flags.search);
     let Some(by) = &flags.by else {
-        return report(
-            watched(|watcher| job().options(flags.solver.options(watcher)).run()),
-            flags.common.json,
-        );
+        let sketch = plot.as_ref().is_some_and(Plot::is_animated);
+        let outcome = watched(|watcher| job.options(flags.solver.options(watcher, sketch)).run());
+        return and_draw(plot, Some(&table), outcome, |outcome| report(outcome, json));
     };
-    let outcome = watched(|watcher| job().options(flags.solver.options(watcher)).by(by).run());
+    let outcome = watched(|watcher| job.options(flags.solver.options(watcher, false)).by(by).run());
     let any_failed = outcome.as_ref().is_ok_and(|fits| fits.failures() > 0);
-    let code = match outcome {
+    let code = and_draw(plot, Some(&table), outcome, |outcome| match outcome {
         Ok(fits) if flags.csv => print(|out| out.write_all(fits.to_csv().as_bytes())),
-        outcome => report(outcome, flags.common.json),
-    }?;
+        outcome => report(outcome, json),
+    })?;
     Ok(if any_failed { NO_ANSWER.into() } else { code })
 }

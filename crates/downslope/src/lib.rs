@@ -16,7 +16,7 @@ pub use error::{Error, Result};
 pub use fit::{Fit, Fits, fit};
 pub use job::{Job, Method, Options, Progress, Watcher};
 pub use minimize::{
-    Loss, Minimize, MinimizeFn, Minimum, maximize, minimize, minimize_fn, minimize_objective,
+    Loss, Minimize, MinimizeFn, Minimum, Race, maximize, minimize, minimize_fn, minimize_objective,
     minimize_with_gradient, objective,
 };
 pub use report::{Named, Report, Status};

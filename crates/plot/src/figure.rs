@@ -181,7 +181,14 @@ impl Panel {
 
 impl Mark {
     pub fn new(shape: Shape, colour: Colour, points: Vec<Point>) -> Mark {
-        Mark { shape, colour, points, heights: Vec::new(), errors: Vec::new(), label: String::new() }
+        Mark {
+            shape,
+            colour,
+            points,
+            heights: Vec::new(),
+            errors: Vec::new(),
+            label: String::new(),
+        }
     }
 
     /// A mark that can be drawn both on contours and on a surface.
@@ -192,7 +199,10 @@ impl Mark {
 
     /// The ends of each error bar.
     pub(crate) fn bars(&self) -> impl Iterator<Item = [Point; 2]> {
-        self.points.iter().zip(&self.errors).map(|(&[x, y], error)| [[x, y - error], [x, y + error]])
+        self.points
+            .iter()
+            .zip(&self.errors)
+            .map(|(&[x, y], error)| [[x, y - error], [x, y + error]])
     }
 
     pub fn label(self, label: impl Into<String>) -> Mark {

@@ -133,6 +133,9 @@ fn least_squares(
         (driver.iterations, notes::notes(problem, &verdict, driver.iterations, place));
     fit.trace = driver.trace.map(|steps| {
         let in_order = |step: Iterate| {
+            if step.point.len() < problem.size() {
+                return step;
+            }
             let mut gradient = vec![0.0; problem.variables.len()];
             problem
                 .model
@@ -147,6 +150,7 @@ fn least_squares(
             names: fit.params.names().clone(),
         }
     });
+    fit.sketch = fit.trace.take_if(|_| !options.trace).map_or(Vec::new(), |trace| trace.steps);
     fit
 }
 
@@ -179,6 +183,7 @@ fn by_another_method(
     };
     let verdict = Verdict::first_look(problem, solution);
     let (mut fit, answered) = (Fit::new(problem, &verdict, &input.noise), minimum.is_answer());
+    fit.sketch = minimum.sketch;
     (fit.method, fit.iterations, fit.trace, fit.notes) =
         (minimum.method, minimum.iterations, minimum.trace, minimum.notes);
     if verdict.solution.converged() {

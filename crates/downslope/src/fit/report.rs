@@ -11,7 +11,7 @@ use super::problem::Problem;
 use super::uncertainty::coverage_factor;
 use super::verdict::{Doubt, Verdict};
 use crate::report::text::{count, list, number, rounded_to, table};
-use crate::solve::Trace;
+use crate::solve::{Iterate, Trace};
 use crate::{Method, Named, Result, Status, Table};
 
 /// What is known of the noise on each row.
@@ -83,6 +83,7 @@ pub struct Fit {
     pub notes: Vec<String>,
     pub trace: Option<Trace>,
     pub curve: Curve,
+    pub(super) sketch: Vec<Iterate>,
 }
 
 impl Fit {
@@ -139,7 +140,13 @@ impl Fit {
             iterations: 0,
             notes: Vec::new(),
             trace: None,
+            sketch: Vec::new(),
         }
+    }
+
+    /// The steps of the trace or the sketch; none if neither was asked for.
+    pub fn steps(&self) -> &[Iterate] {
+        self.trace.as_ref().map_or(&self.sketch, |trace| &trace.steps)
     }
 
     /// The 95% confidence interval of each parameter, from its standard error.

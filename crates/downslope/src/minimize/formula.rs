@@ -20,6 +20,7 @@ use crate::{Job, Method, Options, Result, Table};
 const MOST_FOR_AUTO_NEWTON: usize = 100;
 
 /// Finds the lowest or the highest point of a formula.
+#[derive(Clone, Copy)]
 pub struct Minimize<'a> {
     formula: &'a str,
     table: Option<&'a Table<'a>>,

@@ -43,7 +43,7 @@ pub struct Minimum {
     #[serde(skip)]
     pub bounds: Vec<[f64; 2]>,
     #[serde(skip)]
-    sketch: Vec<Iterate>,
+    pub(crate) sketch: Vec<Iterate>,
     /// Whether a first-order method took all the iterations that were asked for.
     #[serde(skip)]
     counted: bool,

@@ -12,6 +12,7 @@ mod minimum;
 mod nearby;
 mod nodes;
 mod plateau;
+mod race;
 mod run;
 mod soften;
 mod start;
@@ -21,3 +22,4 @@ pub use formula::{Minimize, maximize, minimize};
 
 pub use loss::{Loss, objective};
 pub use minimum::Minimum;
+pub use race::Race;

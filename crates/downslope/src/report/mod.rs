@@ -19,6 +19,17 @@ pub enum Report {
     Fits(crate::Fits),
 }
 
+macro_rules! reports_from {
+    ($($verb:ident),*) => {$(
+        impl From<crate::$verb> for Report {
+            fn from(report: crate::$verb) -> Report {
+                Report::$verb(report)
+            }
+        }
+    )*};
+}
+reports_from!(Derivative, Minimum, Fit, Fits);
+
 impl Report {
     pub fn status(&self) -> Status {
         match self {

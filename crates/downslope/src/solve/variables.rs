@@ -133,6 +133,10 @@ impl Method {
     pub fn is_first_order(self) -> bool {
         !matches!(self, Method::Auto | Method::Lbfgs | Method::Newton | Method::Lm)
     }
+
+    pub(crate) fn has_beta(self) -> bool {
+        matches!(self, Method::Momentum | Method::Nesterov | Method::Rmsprop | Method::Adam)
+    }
 }
 
 impl Options<'_> {
@@ -156,7 +160,6 @@ impl Options<'_> {
     }
 
     fn check_method(&self) -> Result<()> {
-        use Method::{Adam, Momentum, Nesterov, Rmsprop};
         let method = self.method;
         for (option, given) in [("rate", self.rate.is_some()), ("batch", self.batch.is_some())] {
             if given && !method.is_first_order() {
@@ -166,7 +169,7 @@ impl Options<'_> {
             }
         }
         if let Some(beta) = self.beta {
-            if !matches!(method, Momentum | Nesterov | Rmsprop | Adam) {
+            if !method.has_beta() {
                 refuse!(
                     "the method `{method}` has no beta; momentum, nesterov, rmsprop and adam have one"
                 );

@@ -29,7 +29,8 @@ pub struct TimeScale {
 impl TimeScale {
     /// The label of an axis for `column`, if this is that column's scale.
     pub fn label(&self, column: &str) -> Option<String> {
-        (self.column == column).then(|| format!("{column} ({} since {})", self.unit.name, self.origin))
+        (self.column == column)
+            .then(|| format!("{column} ({} since {})", self.unit.name, self.origin))
     }
 
     /// Puts `values`, which are seconds from `start`, on the column's scale among `earlier`, or

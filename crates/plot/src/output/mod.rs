@@ -58,6 +58,10 @@ impl PlotFile {
         Ok(file)
     }
 
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
     /// Whether the file shows every frame, and not only the last.
     pub fn is_animated(&self) -> bool {
         matches!(self.format, Format::Gif | Format::Html)

@@ -29,7 +29,8 @@ impl Figure {
         let terminal = Terminal { columns: terminal.columns.clamp(40, 120), ..terminal };
         let caption = self.frames.last().map_or("", |frame| &frame.caption);
         let caption = wrapped(caption, |line| line.chars().count() <= terminal.columns);
- let mut lines: Vec<String> = [&self.title].into_iter().chain(&caption).map(|line| terminal.fit(line)).collect();
+        let mut lines: Vec<String> =
+            [&self.title].into_iter().chain(&caption).map(|line| terminal.fit(line)).collect();
         let flat = || (0..self.panels.len()).filter(|&k| self.panels[k].angle.is_none());
         let ticks =
             flat().flat_map(|k| self.panels[k].y.ticks(rows(&self.panels[k], k) as f64 / 2.5));

@@ -53,8 +53,7 @@ impl Figure {
         let frames =
             clock(last).into_iter().map(|iteration| race.frame(iteration, &panels)).collect();
         let verb = if first.maximize { "Maximising" } else { "Minimising" };
-        let title =
-            format!("{verb} {}", typeset(first.formula.as_deref().unwrap_or("a function")));
+        let title = format!("{verb} {}", typeset(first.formula.as_deref().unwrap_or("a function")));
         Ok(Figure { title, size, panels, frames })
     }
 }

@@ -23,7 +23,12 @@ impl Figure {
         view.check()?;
         let model = Model::new(&fit.curve, &fit.noise, None, table)?;
         let columns = model.rows.columns.iter().map(|column| &**column).collect();
-        let series = Series { model: &model, noise: &fit.noise, columns, colours: [Colour::Blue, Colour::Red] };
+        let series = Series {
+            model: &model,
+            noise: &fit.noise,
+            columns,
+            colours: [Colour::Blue, Colour::Red],
+        };
         let [data, residuals] = series.dots(fit.params.values());
         let mut panels = series.panels([data.label("data")].into(), [residuals].into(), view);
         let caption = format!("{}{}", estimates(fit), off_log_axes(&panels[0]));
@@ -35,26 +40,39 @@ impl Figure {
         }
 
         let history = [History::new(fit.steps(), 0)];
-        let label = if matches!(fit.noise, Noise::Sigma(_)) { "chi-square" } else { "sum of squares" };
+        let label =
+            if matches!(fit.noise, Noise::Sigma(_)) { "chi-square" } else { "sum of squares" };
         let (loss, [history]) = (loss_panel(label, &history).at([0.62, 0.0, 1.0, 1.0]), &history);
         // Against fitted values it is the dots that move, and not the line.
-        let moving = [model.predictor.is_none(), true].map(|moves| moves && model.rows.len() <= MOST_MOVING);
+        let moving =
+            [model.predictor.is_none(), true].map(|moves| moves && model.rows.len() <= MOST_MOVING);
         let frame = |iteration: usize| {
             let (step, is_last) = (history.at(iteration), iteration == history.last().iteration);
             let params = if is_last { fit.params.values() } else { &step.point };
-            let mut marks = vec![vec![curve(params)], Vec::new(), history.loss(iteration, &loss).into()];
-            for (panel, dots) in moving[1].then(|| series.dots(params)).into_iter().flatten().enumerate() {
+            let mut marks =
+                vec![vec![curve(params)], Vec::new(), history.loss(iteration, &loss).into()];
+            for (panel, dots) in
+                moving[1].then(|| series.dots(params)).into_iter().flatten().enumerate()
+            {
                 marks[panel].extend(moving[panel].then_some(dots));
             }
             let state = pairs(fit.params.names().iter().map(String::as_str).zip(params));
-            Frame { caption: format!("Step {iteration}:  {}", if is_last { &caption } else { &state }), marks }
+            Frame {
+                caption: format!("Step {iteration}:  {}", if is_last { &caption } else { &state }),
+                marks,
+            }
         };
         let frames = clock(history.last().iteration).into_iter().map(frame).collect();
         for (panel, moves) in panels.iter_mut().zip(moving) {
             panel.marks.retain(|mark| !moves || mark.shape != Shape::Dots);
             panel.area[2] = 0.62;
         }
-        Ok(Figure { title, size: [900.0, 500.0], panels: panels.into_iter().chain([loss]).collect(), frames })
+        Ok(Figure {
+            title,
+            size: [900.0, 500.0],
+            panels: panels.into_iter().chain([loss]).collect(),
+            frames,
+        })
     }
 
     /// The first few groups of a fit by groups, each in a colour of its own.
@@ -63,22 +81,32 @@ impl Figure {
         let model = Model::new(&fits.curve, &fits.noise, Some(&fits.by), table)?;
         let labels = model.rows.groups.as_ref();
         let shown = fits.groups.iter().take(MOST_GROUPS).map(|name| {
-            let group = labels.and_then(|labels| labels.names.iter().position(|known| known == name));
+            let group =
+                labels.and_then(|labels| labels.names.iter().position(|known| known == name));
             let of_row = labels.into_iter().flat_map(|labels| &labels.of_row).zip(0..);
-            let rows: Vec<usize> = of_row.filter(|(of, _)| Some(**of as usize) == group).map(|(_, row)| row).collect();
-            model.rows.columns.iter().map(|column| rows.iter().map(|&row| column[row]).collect()).collect()
+            let rows: Vec<usize> =
+                of_row.filter(|(of, _)| Some(**of as usize) == group).map(|(_, row)| row).collect();
+            model
+                .rows
+                .columns
+                .iter()
+                .map(|column| rows.iter().map(|&row| column[row]).collect())
+                .collect()
         });
         let shown: Vec<Vec<Vec<f64>>> = shown.collect();
         let series = |group: usize| {
             let columns = shown.get(group).into_iter().flatten().map(Vec::as_slice).collect();
             Series { model: &model, noise: &fits.noise, columns, colours: [Colour::nth(group); 2] }
         };
-        let params = |group: usize| fits.params.values().iter().map(|all| all[group]).collect::<Vec<_>>();
-        let (data, residuals) = (0..shown.len()).map(|group| {
-            let [data, residuals] = series(group).dots(&params(group));
-            let failed = if fits.status[group] == Status::Converged { "" } else { " (no fit)" };
-            (data.label(format!("{} {}{failed}", fits.by, fits.groups[group])), residuals)
-        }).unzip();
+        let params =
+            |group: usize| fits.params.values().iter().map(|all| all[group]).collect::<Vec<_>>();
+        let (data, residuals) = (0..shown.len())
+            .map(|group| {
+                let [data, residuals] = series(group).dots(&params(group));
+                let failed = if fits.status[group] == Status::Converged { "" } else { " (no fit)" };
+                (data.label(format!("{} {}{failed}", fits.by, fits.groups[group])), residuals)
+            })
+            .unzip();
         let mut panels = series(0).panels(data, residuals, view);
         let mut caption = match fits.groups.len() {
             all if all > MOST_GROUPS => format!("The first {MOST_GROUPS} of {all} groups"),
@@ -95,13 +123,14 @@ impl Figure {
 
 /// "a = 3.03 ± 0.08,  k = 2".
 fn estimates(fit: &Fit) -> String {
-    let each = fit.params.iter().zip(fit.stderr.values()).take(30).map(|((name, &value), &error)| {
-        let round = |number: f64| typeset_number(&rounded_to(number, error));
-        match error > 1e-9 * value.abs() && error.is_finite() {
-            true => format!("{name} = {} ± {}", round(value), round(error)),
-            false => format!("{name} = {}", numeral(value, 6)),
-        }
-    });
+    let each =
+        fit.params.iter().zip(fit.stderr.values()).take(30).map(|((name, &value), &error)| {
+            let round = |number: f64| typeset_number(&rounded_to(number, error));
+            match error > 1e-9 * value.abs() && error.is_finite() {
+                true => format!("{name} = {} ± {}", round(value), round(error)),
+                false => format!("{name} = {}", numeral(value, 6)),
+            }
+        });
     let doubt = (fit.status != Status::Converged).then(|| "not converged".into());
     doubt.into_iter().chain(each).collect::<Vec<_>>().join(",  ")
 }
@@ -109,7 +138,8 @@ fn estimates(fit: &Fit) -> String {
 /// Owns up to the rows that a log axis has no place for.
 fn off_log_axes(panel: &Panel) -> String {
     let logs = [&panel.x, &panel.y].map(|axis| axis.scale == Scale::Log);
-    let dots = panel.marks.iter().filter(|mark| mark.shape == Shape::Dots).flat_map(|mark| &mark.points);
+    let dots =
+        panel.marks.iter().filter(|mark| mark.shape == Shape::Dots).flat_map(|mark| &mark.points);
     match dots.filter(|point| (0..2).any(|k| logs[k] && point[k] <= 0.0)).count() {
         0 => String::new(),
         rows => format!(",  {} at or below zero not shown", count(rows, "row")),
@@ -128,8 +158,10 @@ struct Series<'a> {
 impl Series<'_> {
     /// The data and the residuals.
     fn dots(&self, params: &[f64]) -> [Mark; 2] {
-        let (observed, fitted) = (self.model.observed(params, &self.columns), self.model.fitted(params, &self.columns));
-        let xs = self.model.predictor.as_ref().map_or(&fitted[..], |(column, _)| self.columns[*column]);
+        let (observed, fitted) =
+            (self.model.observed(params, &self.columns), self.model.fitted(params, &self.columns));
+        let xs =
+            self.model.predictor.as_ref().map_or(&fitted[..], |(column, _)| self.columns[*column]);
         let noise = self.columns.last().copied().unwrap_or_default();
         let residual = |row: usize| match self.noise {
             Noise::Equal => observed[row] - fitted[row],
@@ -137,7 +169,11 @@ impl Series<'_> {
             Noise::Weights(_) => (observed[row] - fitted[row]) * noise[row].sqrt(),
         };
         let dots = |y: &dyn Fn(usize) -> f64| {
-            Mark::new(Shape::Dots, self.colours[0], xs.iter().zip(0..).map(|(&x, row)| [x, y(row)]).collect())
+            Mark::new(
+                Shape::Dots,
+                self.colours[0],
+                xs.iter().zip(0..).map(|(&x, row)| [x, y(row)]).collect(),
+            )
         };
         let has_bars = matches!(self.noise, Noise::Sigma(_)) && xs.len() <= MOST_BARS;
         let errors = if has_bars { noise.to_vec() } else { Vec::new() };
@@ -146,8 +182,16 @@ impl Series<'_> {
 
     fn curve(&self, params: &[f64], x: &Axis) -> Mark {
         match self.model.predictor {
-            Some(_) => Mark::new(Shape::Line, self.colours[1], Curve::new(self.model.along(params), x).points),
-            None => Mark::new(Shape::Dashes, Colour::Ink, x.spread(100).into_iter().map(|x| [x, x]).collect()),
+            Some(_) => Mark::new(
+                Shape::Line,
+                self.colours[1],
+                Curve::new(self.model.along(params), x).points,
+            ),
+            None => Mark::new(
+                Shape::Dashes,
+                Colour::Ink,
+                x.spread(100).into_iter().map(|x| [x, x]).collect(),
+            ),
         }
     }
 
@@ -161,11 +205,15 @@ impl Series<'_> {
             marks.iter().flat_map(|mark| &mark.points)
         }
         let Model { predictor, response, .. } = self.model;
-        let label = predictor.as_ref().map_or(format!("fitted {response}"), |(_, name)| name.clone());
-        let x = Axis::over(&label, view.across(), points(&data).map(|point| point[0])).padded(0.025).or(view.x);
+        let label =
+            predictor.as_ref().map_or(format!("fitted {response}"), |(_, name)| name.clone());
+        let x = Axis::over(&label, view.across(), points(&data).map(|point| point[0]))
+            .padded(0.025)
+            .or(view.x);
         let in_view = |point: &&Point| (x.range[0]..=x.range[1]).contains(&point[0]);
         let bars: Vec<Point> = data.iter().flat_map(Mark::bars).flatten().collect();
-        let y = view.upright(response, points(&data).chain(&bars).filter(in_view).map(|point| point[1]));
+        let y = view
+            .upright(response, points(&data).chain(&bars).filter(in_view).map(|point| point[1]));
         let label = match self.noise {
             Noise::Equal => "residual",
             Noise::Sigma(_) => "residual / σ",
@@ -175,7 +223,8 @@ impl Series<'_> {
         let reach = sizes.filter(|size| size.is_finite()).fold(0.0, f64::max);
         let around_zero = Axis::over(label, Scale::Linear, [-reach, reach]).padded(0.08);
         let zero = Mark::new(Shape::Rule, Colour::Ink, x.range.map(|x| [x, 0.0]).into());
-        let lower = Panel::new(x.clone(), around_zero, residuals.into_iter().chain([zero]).collect());
+        let lower =
+            Panel::new(x.clone(), around_zero, residuals.into_iter().chain([zero]).collect());
         let upper = Panel::new(Axis { label: String::new(), ..x }, y, data);
         [upper.at([0.0, 0.0, 1.0, 0.64]), lower.at([0.0, 0.64, 1.0, 1.0])]
     }

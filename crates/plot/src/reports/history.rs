@@ -86,7 +86,11 @@ pub fn loss_panel(label: &str, runs: &[History]) -> Panel {
         // One run that explodes, or lands exactly, must not squash the others.
         let [floor, ceiling] = if runs.len() > 1 { [1e-20, 1e3] } else { [0.0, f64::INFINITY] };
         let values = steps().map(|step| step.value).filter(|&value| value > 0.0);
-        Axis::over(label, Scale::Log, values.map(|value| value.max(first * floor).min(first * ceiling)))
+        Axis::over(
+            label,
+            Scale::Log,
+            values.map(|value| value.max(first * floor).min(first * ceiling)),
+        )
     } else {
         let ceiling =
             if runs.len() > 1 && low < first { first + 2.0 * (first - low) } else { high };

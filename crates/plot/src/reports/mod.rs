@@ -5,11 +5,24 @@ mod descent;
 mod fit;
 mod history;
 
-use downslope::Result;
+use downslope::{Report, Result, Table};
 use serde::Deserialize;
 
 use crate::axis::{Axis, Scale, numeral, raised};
 use crate::figure::{Angle, Field, Figure, Frame, Mark, Panel};
+
+impl Figure {
+    /// The figure of any report. `table` is the data that it was made from, if any.
+    pub fn of(report: &Report, table: Option<&Table>, view: &View) -> Result<Figure> {
+        match (report, table) {
+            (Report::Derivative(derivative), _) => Figure::of_derivative(derivative, view),
+            (Report::Minimum(run), _) => Figure::of_descent(std::slice::from_ref(run), table, view),
+            (Report::Fit(fit), Some(table)) => Figure::of_fit(fit, table, view),
+            (Report::Fits(fits), Some(table)) => Figure::of_fits(fits, table, view),
+            (_, None) => refuse!("a plot of a fit needs the table that was fitted"),
+        }
+    }
+}
 
 /// Choices about a figure. What is left out chooses itself.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
@@ -46,7 +59,7 @@ impl View {
                 if !azimuth.is_finite() || !(0.0..=90.0).contains(&elevation) =>
             {
                 refuse!(
-                    "a surface is seen from 0 to 90 degrees above the horizon, not from {azimuth},{elevation}"
+                    "a surface is seen from 0 to 90 degrees above the horizon, not from {elevation}"
                 )
             }
             _ => Ok(()),
@@ -92,9 +105,12 @@ fn surface(panel: Panel, angle: Option<Angle>, slopes: [f64; 2]) -> Panel {
         let (sin, cos) = azimuth.to_radians().sin_cos();
         let towards = |[dx, dy]: [f64; 2]| (dy * cos - dx * sin) / (1.0 + dx.hypot(dy));
         // The usual view wins unless another is clearly better.
-        towards([tilt(1, *side), tilt(*side, 1)]).min(towards(plane)).min(0.0) - (azimuth - 32.0).abs() / 2e3
+        towards([tilt(1, *side), tilt(*side, 1)]).min(towards(plane)).min(0.0)
+            - (azimuth - 32.0).abs() / 2e3
     };
-    let best = [32.0, -32.0, 58.0, -58.0, 122.0, -122.0, 148.0, -148.0].into_iter().max_by(|&a, &b| facing(a).total_cmp(&facing(b)));
+    let best = [32.0, -32.0, 58.0, -58.0, 122.0, -122.0, 148.0, -148.0]
+        .into_iter()
+        .max_by(|&a, &b| facing(a).total_cmp(&facing(b)));
     let chosen = Angle { azimuth: best.unwrap_or(0.0), ..Angle::default() };
     Panel { angle: Some(angle.unwrap_or(chosen)), ..panel }
 }
@@ -124,11 +140,19 @@ fn pairs<'a>(values: impl Iterator<Item = (&'a str, &'a f64)>) -> String {
 /// A formula on one line, with raised powers and true signs.
 fn typeset(formula: &str) -> String {
     let mut line = String::new();
-    let code = formula.lines().map(|text| if text.contains('`') { text } else { text.split('#').next().unwrap_or("") });
+    let code = formula
+        .lines()
+        .map(|text| if text.contains('`') { text } else { text.split('#').next().unwrap_or("") });
     for text in code.map(str::trim).filter(|text| !text.is_empty()).take(50) {
         let ends = line.ends_with(|c: char| c.is_alphanumeric() || ")]`".contains(c));
         let is_new = ends && text.starts_with(|c: char| c.is_alphanumeric() || c == '`');
-        line += if is_new { "; " } else if line.is_empty() { "" } else { " " };
+        line += if is_new {
+            "; "
+        } else if line.is_empty() {
+            ""
+        } else {
+            " "
+        };
         line.extend(text.chars().take(500));
     }
     let arithmetic = |text: &str| {

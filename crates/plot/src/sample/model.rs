@@ -25,14 +25,17 @@ impl<'t> Model<'t> {
     pub fn new(curve: &Fitted, noise: &Noise, by: Option<&str>, table: &'t Table) -> Result<Self> {
         let find = |name: &str| match table.names().iter().position(|known| known == name) {
             Some(place) => Ok(place),
-            None => refuse!("a plot of a fit needs the table that was fitted, with its column `{name}`"),
+            None => {
+                refuse!("a plot of a fit needs the table that was fitted, with its column `{name}`")
+            }
         };
         let noise = match noise {
             Noise::Equal => None,
             Noise::Sigma(name) | Noise::Weights(name) => Some(name.as_str()),
         };
         let formula = curve.read()?;
-        let names: Vec<&str> = formula.columns.iter().map(|&k| &*curve.header[k]).chain(noise).collect();
+        let names: Vec<&str> =
+            formula.columns.iter().map(|&k| &*curve.header[k]).chain(noise).collect();
         let places: Vec<usize> = names.iter().map(|name| find(name)).collect::<Result<_>>()?;
         let rows = table.rows(&places, by.map(find).transpose()?)?;
         let label = |column: usize| {
@@ -44,8 +47,13 @@ impl<'t> Model<'t> {
             _ => formula.excerpt(id),
         });
         let Rewritten { graph, response: left, body } = formula.rewritten();
-        let predictor = if let [only] = columns_of(&graph, body)[..] { Some((only, label(only))) } else { None };
-        let [observed, fitted] = [left.unwrap_or(body), body].map(|root| RowProgram::new(&graph, &[root]));
+        let predictor = if let [only] = columns_of(&graph, body)[..] {
+            Some((only, label(only)))
+        } else {
+            None
+        };
+        let [observed, fitted] =
+            [left.unwrap_or(body), body].map(|root| RowProgram::new(&graph, &[root]));
         Ok(Model { rows, response, predictor, observed, fitted })
     }
 

@@ -115,7 +115,11 @@ fn random_formulas_can_all_be_drawn() {
         let functions = ["exp", "log", "tan", "sqrt", "floor", "gamma", "asin", "abs", "sin"];
         match if depth == 0 { 0 } else { random.usize(1..4) } {
             0 => random.choice(leaves).unwrap().to_string(),
-            1 => format!("{}({})", random.choice(functions).unwrap(), formula(random, depth - 1, leaves)),
+            1 => format!(
+                "{}({})",
+                random.choice(functions).unwrap(),
+                formula(random, depth - 1, leaves)
+            ),
             _ => {
                 let [a, b] = [(); 2].map(|()| formula(random, depth - 1, leaves));
                 format!("({a}){}({b})", random.choice(['+', '-', '*', '/', '^']).unwrap())
@@ -125,7 +129,8 @@ fn random_formulas_can_all_be_drawn() {
     let mut random = fastrand::Rng::with_seed(1);
     for round in 0..120 {
         let other = if round % 6 == 0 { "y" } else { "x" };
-        let text = formula(&mut random, 1 + round % 3, &["x", "x", other, "2", "0", "1e200", "1e-200"]);
+        let text =
+            formula(&mut random, 1 + round % 3, &["x", "x", other, "2", "0", "1e200", "1e-200"]);
         let mut value = || random.choice([0.0, 1.0, -2.5, 1e-300, 1e9, -1e300]).unwrap();
         let report = match downslope::diff(&text).at("x", value()).at("y", value()).run() {
             Err(downslope::Error::NoAnswer(report)) => *report,

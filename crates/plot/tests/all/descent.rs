@@ -69,7 +69,16 @@ fn a_sketch_stays_small_and_out_of_the_report() {
 
 #[test]
 fn every_ending_can_be_drawn() {
-    for (formula, start) in [("x", 0.0), ("x^2", 0.0), ("log(x)", 1.0), ("log(x)", -1.0), ("x*y", 1.0), ("-exp(x)", 1.0), ("floor(x)", 0.5), ("sum(i = 1..300, w[i]^2) + x^2", 1.0)] {
+    for (formula, start) in [
+        ("x", 0.0),
+        ("x^2", 0.0),
+        ("log(x)", 1.0),
+        ("log(x)", -1.0),
+        ("x*y", 1.0),
+        ("-exp(x)", 1.0),
+        ("floor(x)", 0.5),
+        ("sum(i = 1..300, w[i]^2) + x^2", 1.0),
+    ] {
         assert!(!figure(minimize(formula).start("x", start).sketch().run()).frames.is_empty());
     }
 }

@@ -58,7 +58,9 @@ fn the_curve_settles_from_its_start() {
     assert_eq!(figure.frames.len(), result.iterations + 1);
     assert!(figure.frames[0].marks[0][0].points.iter().all(|point| point[1] == 5.0));
     let (a, k) = (result.params["a"], result.params["k"]);
-    assert!(mark(&figure, 0, "fit").points.iter().all(|[x, y]| (a * (k * x).exp() - y).abs() < 1e-9));
+    assert!(
+        mark(&figure, 0, "fit").points.iter().all(|[x, y]| (a * (k * x).exp() - y).abs() < 1e-9)
+    );
     assert_drawable(&figure);
 }
 
@@ -69,7 +71,8 @@ fn each_group_has_its_own_rows_and_curve() {
     let figure = Figure::of_fits(&fits, &table, &View::default()).unwrap();
     let second = mark(&figure, 0, "well B");
     assert_eq!(second.points, [[1.0, 2.0], [3.0, 7.0]]);
-    let curve = figure.marks(0).find(|mark| mark.shape == Shape::Line && mark.colour == second.colour);
+    let curve =
+        figure.marks(0).find(|mark| mark.shape == Shape::Line && mark.colour == second.colour);
     assert!(curve.unwrap().points.iter().all(|[x, y]| (2.5 * x - 0.5 - y).abs() < 1e-9));
 }
 
@@ -80,12 +83,15 @@ fn one_outlier_shows_among_many_rows() {
     let mut y: Vec<f64> = x.iter().map(|x| x + 0.1 * random.f64()).collect();
     y[1234] = 3.0;
     let table = Table::new().column("x", &x[..]).column("y", y);
-    let figure = Figure::of_fit(&fit("y ~ a*x + b", &table).run().unwrap(), &table, &View::default()).unwrap();
+    let figure =
+        Figure::of_fit(&fit("y ~ a*x + b", &table).run().unwrap(), &table, &View::default())
+            .unwrap();
     let drawing = figure.drawing();
     assert!(drawing.svg().len() < 300_000);
     let picture = tiny_skia::Pixmap::decode_png(&drawing.png()).unwrap();
     let red_at = |y: f64| {
-        let [across, down] = drawing.to_pixel(0, [x[1234], y], 0.0).map(|pixel| (2.0 * pixel) as u32);
+        let [across, down] =
+            drawing.to_pixel(0, [x[1234], y], 0.0).map(|pixel| (2.0 * pixel) as u32);
         picture.pixel(across, down).unwrap().red()
     };
     assert!(red_at(3.0) < 128 && red_at(2.8) > 200);

@@ -1,6 +1,5 @@
 mod derivative;
 mod descent;
-mod extrema;
 mod fit;
 mod output;
 

@@ -7,13 +7,19 @@ use crate::{diff_figure, texts};
 
 fn descent() -> Figure {
     let job = minimize("x^2 + 4y^2").start("x", 2.0).start("y", 1.0).method(Method::Gd).rate(0.2);
-    Figure::of_descent(&[job.iterations(11).sketch().run().unwrap()], None, &View::default()).unwrap()
+    Figure::of_descent(&[job.iterations(11).sketch().run().unwrap()], None, &View::default())
+        .unwrap()
 }
 
 #[test]
 fn the_extension_chooses_the_format() {
     let (folder, figure) = (tempfile::tempdir().unwrap(), descent());
-    let starts = [("a.svg", &b"<svg"[..]), ("a.PNG", b"\x89PNG"), ("a.gif", b"GIF89a"), ("a.html", b"<!doctype")];
+    let starts = [
+        ("a.svg", &b"<svg"[..]),
+        ("a.PNG", b"\x89PNG"),
+        ("a.gif", b"GIF89a"),
+        ("a.html", b"<!doctype"),
+    ];
     for (name, start) in starts {
         figure.save(folder.path().join(name)).unwrap();
         assert!(fs::read(folder.path().join(name)).unwrap().starts_with(start), "{name}");
@@ -42,7 +48,8 @@ fn a_gif_played_to_its_end_is_the_last_frame() {
         let width = usize::from(decoder.width());
         let (mut screen, mut count) = (vec![[0; 4]; width * usize::from(decoder.height())], 0);
         for frame in decoder.into_iter().map(Result::unwrap) {
-            let pixels = screen[width * usize::from(frame.top)..].iter_mut().zip(frame.buffer.as_chunks().0);
+            let pixels =
+                screen[width * usize::from(frame.top)..].iter_mut().zip(frame.buffer.as_chunks().0);
             pixels.filter(|(_, new)| new[3] > 0).for_each(|(old, new)| *old = *new);
             count += 1;
         }
@@ -67,7 +74,8 @@ fn a_page_holds_every_frame_and_fetches_nothing() {
 fn users_text_stays_text() {
     let name = "</title><script>\"&\u{1b}[31m";
     let table = Table::new().column(name, vec![1.0, 2.0, 3.0]).column("y", vec![2.0, 4.0, 7.0]);
-    let mut figure = Figure::of_fit(&fit("y ~ a*$1", &table).run().unwrap(), &table, &View::default()).unwrap();
+    let mut figure =
+        Figure::of_fit(&fit("y ~ a*$1", &table).run().unwrap(), &table, &View::default()).unwrap();
     figure.title = name.into();
     let shown = name.replace('\u{1b}', " ");
     assert_eq!(texts(&figure.drawing().svg()).iter().filter(|text| **text == shown).count(), 2);

@@ -37,6 +37,8 @@ pub enum Verb {
     Maximize(Minimize),
     /// Fit `response ~ model` to a table by least squares
     Fit(Fit),
+    /// Open a page on which to drag tangents, race optimisers and fit data
+    Explore(crate::explore::Explore),
     /// Print a script that completes this command in a shell
     Completions { shell: clap_complete::Shell },
 }

@@ -19,6 +19,7 @@ pub fn run(verb: Verb) -> Result<ExitCode> {
         Verb::Minimize(flags) => minimize(&flags, false),
         Verb::Maximize(flags) => minimize(&flags, true),
         Verb::Fit(flags) => fit(&flags),
+        Verb::Explore(flags) => crate::explore::explore(&flags),
         Verb::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "downslope", &mut script);
@@ -27,7 +28,7 @@ pub fn run(verb: Verb) -> Result<ExitCode> {
     }
 }
 
-fn open(path: &Path, sheet: Option<&str>) -> Result<Table<'static>> {
+pub fn open(path: &Path, sheet: Option<&str>) -> Result<Table<'static>> {
     match (path == Path::new("-"), sheet) {
         (true, None) => Table::from_reader(std::io::stdin().lock(), "standard input"),
         (true, Some(_)) => Err(Error::Input("--sheet needs the workbook's file name".into())),

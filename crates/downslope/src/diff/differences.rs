@@ -29,6 +29,11 @@ impl Method {
         ("backward", Method::Backward),
         ("central", Method::Central),
     ];
+
+    /// This difference of a closure at `x`, with the step `h`. `Exact` gives the central one.
+    pub fn difference(self, f: impl FnMut(f64) -> f64, x: f64, h: f64) -> f64 {
+        Stencil { method: self, order: 1, x, f }.difference(h).0
+    }
 }
 
 impl fmt::Display for Method {

@@ -134,7 +134,7 @@ impl Method {
         !matches!(self, Method::Auto | Method::Lbfgs | Method::Newton | Method::Lm)
     }
 
-    pub(crate) fn has_beta(self) -> bool {
+    pub fn has_beta(self) -> bool {
         matches!(self, Method::Momentum | Method::Nesterov | Method::Rmsprop | Method::Adam)
     }
 }

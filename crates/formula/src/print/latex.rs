@@ -38,6 +38,13 @@ fn word(word: &str, out: &mut String) {
     out.push('}');
 }
 
+/// A variable's name as it is set in a formula.
+pub fn latex_name(name: &str) -> String {
+    let mut latex = String::new();
+    Latex::name(name, &mut latex);
+    latex
+}
+
 pub(super) struct Latex;
 
 impl Notation for Latex {

@@ -6,6 +6,7 @@ mod text;
 
 use rustc_hash::FxHashMap;
 
+pub use latex::latex_name;
 pub use text::{number, spelled};
 
 use crate::algebra::{Algebra, Form, Key, Term};

@@ -14,6 +14,26 @@ impl Figure {
     /// The runs, which need a sketch or a trace, are of one problem by different methods. `table` is its
     /// data, if it has any. With more than two free variables only the loss is shown.
     pub fn of_descent(runs: &[Minimum], table: Option<&Table>, view: &View) -> Result<Figure> {
+        Figure::of_race(runs, table, view, clock)
+    }
+
+    /// As [`Figure::of_descent`], with only the frame of one iteration.
+    pub fn of_descent_at(
+        runs: &[Minimum],
+        table: Option<&Table>,
+        view: &View,
+        iteration: usize,
+    ) -> Result<Figure> {
+        Figure::of_race(runs, table, view, |_| vec![iteration])
+    }
+
+    /// `clock` is told the last iteration, and chooses those to show.
+    fn of_race(
+        runs: &[Minimum],
+        table: Option<&Table>,
+        view: &View,
+        clock: impl Fn(usize) -> Vec<usize>,
+    ) -> Result<Figure> {
         view.check()?;
         let Some(first) = runs.first().filter(|_| runs.iter().all(|run| !run.steps().is_empty()))
         else {

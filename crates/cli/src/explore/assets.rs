@@ -1,0 +1,29 @@
+//! The page's files, which are built into the binary.
+
+use std::borrow::Cow;
+
+use super::views::pattern;
+
+macro_rules! files {
+    ($($name:literal)*) => { &[$(($name, include_str!(concat!("page/", $name)))),*] };
+}
+
+const FILES: &[(&str, &str)] = files! {
+    "index.html" "icon.svg" "layout.css" "content.css"
+    "main.js" "address.js" "client.js" "controls.js" "dom.js" "examples.js" "formula.js"
+    "gallery.js" "grips.js" "knobs.js" "pictures.js" "player.js" "sections.js" "store.js"
+    "samples.js" "scale.js" "slider.js" "table.js" "theme.js" "wiring.js"
+};
+
+/// The media type and the text at a path.
+pub fn asset(path: &str) -> Option<(&'static str, Cow<'static, str>)> {
+    let name = if path == "/" { "index.html" } else { path.strip_prefix('/')? };
+    let kind = match name.rsplit_once('.')? {
+        (stem, "csv") => return Some(("text/csv", pattern::csv(stem).ok()?.into())),
+        (_, "html") => "text/html",
+        (_, "css") => "text/css",
+        (_, "svg") => "image/svg+xml",
+        _ => "text/javascript",
+    };
+    FILES.iter().find(|file| file.0 == name).map(|file| (kind, file.1.into()))
+}

@@ -1,0 +1,146 @@
+//! Panels as the page shows them: a backdrop that is sent once, and marks that move over it.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use downslope_plot::{Angle, Axis, Drawing, Figure, Frame, Panel, Rect, Shape};
+use serde::Serialize;
+
+use super::scene::Screen;
+
+/// Pictures that would be narrower than this go one under another.
+const NARROWEST: f64 = 300.0;
+
+#[derive(Serialize)]
+pub struct Picture {
+    /// What it shows and what dragging does, in words.
+    title: String,
+    key: String,
+    /// An SVG document, unless the page has the one with this key.
+    backdrop: Option<String>,
+    /// SVG elements.
+    marks: String,
+    legend: Vec<Entry>,
+    /// The first panel's place and axes, from which the page turns pixels into values.
+    rect: Rect,
+    x: Axis,
+    y: Axis,
+    angle: Option<Angle>,
+    grip: Grip,
+}
+
+#[derive(Serialize)]
+struct Entry {
+    label: String,
+    shape: Shape,
+    colour: [u8; 3],
+}
+
+/// What dragging on a picture changes.
+#[derive(Serialize)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+pub enum Grip {
+    None,
+    /// The entries of `at` that run across and up.
+    Point {
+        names: Vec<String>,
+    },
+    Angle,
+    H,
+    Step,
+}
+
+/// A picture before it has a size.
+pub struct Sketch {
+    pub title: String,
+    pub panels: Vec<Panel>,
+    pub grip: Grip,
+}
+
+impl Sketch {
+    pub fn new(title: impl Into<String>, panel: Panel, grip: Grip) -> Sketch {
+        Sketch { title: title.into(), panels: vec![panel.at(Panel::WHOLE)], grip }
+    }
+
+    /// A curve, contours or a surface, on which the point is that of `names`.
+    pub fn ground(panel: Panel, names: &[String]) -> Sketch {
+        let grip = Grip::Point { names: names.into() };
+        match (&panel.field, panel.angle) {
+            (_, Some(_)) => Sketch::new("The surface. Drag to turn it.", panel, Grip::Angle),
+            (Some(_), _) => Sketch::new("The contours. Drag to move the point.", panel, grip),
+            _ => Sketch::new("The curve. Drag to move the point.", panel, grip),
+        }
+    }
+
+    pub fn loss(panel: Panel) -> Sketch {
+        Sketch::new("The loss. Drag to move through the run.", panel, Grip::Step)
+    }
+}
+
+/// The panels and the caption of a figure's last frame.
+pub fn still(mut figure: Figure) -> (Vec<Panel>, String) {
+    let Frame { caption, marks } = figure.frames.pop().unwrap_or_default();
+    figure.panels.iter_mut().zip(marks).for_each(|(panel, marks)| panel.marks.extend(marks));
+    (figure.panels, caption)
+}
+
+/// Draws the sketches in rows that fill the screen's width. A label is explained only once.
+pub fn hang(sketches: Vec<Sketch>, screen: &Screen) -> Vec<Picture> {
+    let most = if sketches.len() == 4 { 2 } else { sketches.len().clamp(1, 3) };
+    let columns = ((screen.width / NARROWEST) as usize).clamp(1, most);
+    let width = (screen.width / columns as f64).floor();
+    let mut labels = Vec::new();
+    let draw = |sketch: Sketch| {
+        let stacked = sketch.panels.len() > 1 || columns > 1 && most < 3;
+        let height = screen.height.min(width * if stacked { 1.05 } else { 0.85 });
+        Picture::new(sketch, [width, height], screen, &mut labels)
+    };
+    sketches.into_iter().map(draw).collect()
+}
+
+impl Picture {
+    fn new(sketch: Sketch, size: [f64; 2], screen: &Screen, labels: &mut Vec<String>) -> Picture {
+        let Sketch { title, mut panels, grip } = sketch;
+        let mut marks: Vec<_> = panels.iter_mut().map(|p| std::mem::take(&mut p.marks)).collect();
+        let mut legend = Vec::new();
+        for mark in marks.iter_mut().flatten() {
+            let label = std::mem::take(&mut mark.label);
+            if !label.is_empty() && !labels.contains(&label) {
+                labels.push(label.clone());
+                legend.push(Entry {
+                    label,
+                    shape: mark.shape,
+                    colour: screen.theme.rgb(mark.colour),
+                });
+            }
+        }
+        let frames = vec![Frame { caption: String::new(), marks }];
+        let figure = Figure { title: String::new(), size, panels, frames };
+        let drawing = Drawing::new(&figure, size, screen.theme);
+        let (key, Panel { x, y, angle, .. }) = (fingerprint(&drawing), &figure.panels[0]);
+        Picture {
+            title,
+            backdrop: (!screen.backdrops.contains(&key)).then(|| drawing.svg_around("")),
+            key,
+            marks: drawing.svg_frame(0),
+            legend,
+            rect: drawing.rects[0],
+            x: x.clone(),
+            y: y.clone(),
+            angle: *angle,
+            grip,
+        }
+    }
+}
+
+/// Differs for any two drawings whose backdrops differ.
+fn fingerprint(drawing: &Drawing) -> String {
+    let mut hasher = DefaultHasher::new();
+    format!("{:?}", (drawing.size, drawing.theme)).hash(&mut hasher);
+    for Panel { area, x, y, angle, field, .. } in &drawing.figure.panels {
+        // A surface alone depends on the axis of heights.
+        let heights = field.as_ref().map(|field| (&field.levels, angle.map(|_| &field.z)));
+        format!("{:?}", (area, x, y, angle, heights)).hash(&mut hasher);
+        field.iter().flat_map(|field| &field.heights).for_each(|z| hasher.write_u64(z.to_bits()));
+    }
+    format!("{:x}", hasher.finish())
+}

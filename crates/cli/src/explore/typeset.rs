@@ -1,0 +1,39 @@
+//! Equations for the page: the library's LaTeX, as MathML.
+
+use downslope_formula::print::latex_name;
+use math_core::{LatexToMathML, MathDisplay};
+
+/// Longer LaTeX than this is no use on a screen.
+const LONGEST: usize = 6000;
+
+pub fn mathml(latex: &str) -> String {
+    let convert = || {
+        let latex = format!(r"\displaystyle {latex}");
+        LatexToMathML::default().convert_with_local_state(&latex, MathDisplay::Inline).ok()
+    };
+    match (latex.len() <= LONGEST).then(convert).flatten() {
+        // The page's policy forbids styles in markup, so its style sheet aligns the cases.
+        Some(result) => without_styles(&result.mathml),
+        None => "<math><mtext>(too long to set; the command prints it)</mtext></math>".into(),
+    }
+}
+
+fn without_styles(mathml: &str) -> String {
+    let pieces = mathml.split_inclusive('<').map(|piece| match piece.split_once('>') {
+        Some((tag, text)) => format!("{}>{text}", tag.replace(" style=", " data-style=")),
+        None => piece.into(),
+    });
+    pieces.collect()
+}
+
+/// `f(x, y)`.
+pub fn function(variables: &[String]) -> String {
+    let names: Vec<String> = variables.iter().map(|name| latex_name(name)).collect();
+    format!(r"f\left({}\right)", names.join(", "))
+}
+
+/// `df/dx` if `top` is `f`, or the partial derivative where there are several variables.
+pub fn derivative(top: &str, name: &str, variables: usize) -> String {
+    let d = if variables == 1 { r"\mathrm{d}" } else { r"\partial " };
+    format!(r"\frac{{{d}{top}}}{{{d}{}}}", latex_name(name))
+}

@@ -31,7 +31,7 @@ pub use self::report::{Fit, Noise};
 use self::verdict::Verdict;
 use crate::error::{Error, Result, refuse};
 use crate::minimize::formula::Landscape;
-use crate::report::text::count;
+
 use crate::solve::{Driver, Iterate, Tolerances, Trace};
 use crate::{Job, Method, Options, Report, Status, Table};
 
@@ -92,8 +92,8 @@ impl<'a> Job<'a, Fitting<'a>> {
             &input.bounds,
             Rows::new(&columns, input.rows.len()),
         );
-        if problem.observations < problem.size() {
-            refuse!("{}", too_few_rows(&problem));
+        if let Some(obstacle) = problem.obstacle() {
+            refuse!("{obstacle}");
         }
         let (mut fit, answered) = match options.method {
             Method::Auto | Method::Lm => {
@@ -110,12 +110,6 @@ impl<'a> Job<'a, Fitting<'a>> {
         fit.curve.time_scales.clone_from(&input.rows.time_scales);
         if answered { Ok(fit) } else { Err(Error::NoAnswer(Box::new(Report::Fit(fit)))) }
     }
-}
-
-fn too_few_rows(problem: &Problem) -> String {
-    let (parameters, rows) =
-        (count(problem.size(), "parameter"), count(problem.observations, "usable row"));
-    format!("{rows} cannot determine {parameters}; add data, or fix some parameters")
 }
 
 fn least_squares(

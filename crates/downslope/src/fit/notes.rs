@@ -44,7 +44,7 @@ pub fn notes(
             format!("A different solution fits about as well (sum of squares {}): {}. Choose between them with starts or bounds.", number(*rss, 5), list(values))
         }
         Doubt::StartAbandoned => "The starts given led to no good minimum, so this one was found by a search.".into(),
-        Doubt::Kink => "The best fit lies on a corner of the model, so the standard errors are only a rough guide.".into(),
+        Doubt::Kink => "The best fit lies on a corner or an edge of the model, so the standard errors are only a rough guide.".into(),
         Doubt::Cancelling(parameters) => format!(
             "{} grow without limit while their terms cancel, so there is no best fit. The model has more terms than the data support: drop one, or give bounds.",
             names(parameters)

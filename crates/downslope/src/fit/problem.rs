@@ -9,6 +9,7 @@ use fastrand::Rng;
 
 use super::jacobian::Space;
 use super::model::Model;
+use crate::report::text::count;
 use crate::solve::least_squares::{Factor, LevenbergMarquardt, Residuals, normal};
 use crate::solve::{Bounds, Driver, Stop, Tolerances, Variable};
 
@@ -21,6 +22,8 @@ pub struct Problem<'a> {
     pub observations: usize,
     /// The weighted sum of the squared responses.
     pub energy: f64,
+    /// Whether a double can hold the squares of the responses.
+    squares_fit: bool,
     /// The sum of squares that a constant would leave.
     pub total: f64,
     /// Every variable's value, fixed ones included, and a spare for [`Model::spread`].
@@ -61,10 +64,10 @@ impl<'a> Problem<'a> {
             variables.iter().map(|variable| variable.start.unwrap_or(1.0)).chain([0.0]).collect();
         let (mut work, mut sums) = (model.spread.workspace(), [0.0; 3]);
         model.spread.evaluate(&mut work, &values, rows, &mut sums);
-        let energy = sums[2];
+        let (mean, energy) = (sums[1] / sums[0], sums[2]);
         let total = |[weight, first, second]: [f64; 3]| (second - first / weight * first).max(0.0);
         if total(sums) < 1e-6 * energy {
-            values[variables.len()] = sums[1] / sums[0];
+            values[variables.len()] = mean;
             model.spread.evaluate(&mut work, &values, rows, &mut sums);
         }
         let weights = rows.columns.get(model.formula.columns.len());
@@ -77,6 +80,8 @@ impl<'a> Problem<'a> {
             rows,
             observations: rows.count - weightless,
             energy: if energy.is_finite() { energy } else { 0.0 },
+            squares_fit: !(energy < 1e-250 && mean != 0.0
+                || energy.is_infinite() && mean.is_finite()),
             total: total(sums),
             values,
             least_pivot: normal::LEAST_PIVOT,
@@ -122,6 +127,19 @@ impl<'a> Problem<'a> {
             sample
         };
         self.with_columns(&self.rows.columns.iter().map(gather).collect::<Vec<_>>(), work)
+    }
+
+    /// Why these rows cannot be fitted, if they cannot.
+    pub fn obstacle(&self) -> Option<String> {
+        if self.observations < self.size().max(1) {
+            let (parameters, rows) =
+                (count(self.size(), "parameter"), count(self.observations, "usable row"));
+            return Some(format!(
+                "{rows} cannot determine {parameters}; add data, or fix some parameters"
+            ));
+        }
+        let advice = "the responses are too large or too small to square; rescale them to between 1e-120 and 1e150";
+        (!self.squares_fit).then(|| advice.into())
     }
 
     pub fn size(&self) -> usize {

@@ -281,6 +281,8 @@ impl fmt::Display for Fit {
             self.write_quality(f)?;
         }
         match self.status {
+            // Any other method has put its ending into the first note.
+            _ if self.method != Method::Lm => {}
             Status::Converged => writeln!(f, "Converged.")?,
             status => writeln!(f, "No answer: {}.", status.name().replace('_', " "))?,
         }

@@ -2,10 +2,10 @@
 
 use super::problem::{Problem, Solution};
 use super::search::{MOST_NONLINEAR, search};
-use super::uncertainty::Uncertainty;
+use super::uncertainty::{Uncertainty, is_sharp};
 use super::verdict::{Doubt, Verdict};
 use super::{offset, pattern};
-use crate::solve::least_squares::Factor;
+
 use crate::solve::{Driver, Stop, Tolerances};
 use crate::{Options, Watcher};
 
@@ -50,9 +50,7 @@ pub fn solve(
         {
             return verdict;
         }
-        Some(verdict)
-            if verdict.is_sound() && !always_search && verdict.uncertainty.inflation < 1e9 =>
-        {
+        Some(verdict) if !always_search && is_final(problem, &verdict) => {
             return verdict;
         }
         local => local,
@@ -111,6 +109,14 @@ pub fn solve(
     verdict
 }
 
+/// Whether a local fit leaves nothing for a search, or a moved origin, to improve on.
+fn is_final(problem: &Problem, verdict: &Verdict) -> bool {
+    let linear = problem.size() == problem.model.linear;
+    verdict.is_sound()
+        && verdict.uncertainty.inflation < 1e9
+        && (linear || !verdict.explains_nothing(problem))
+}
+
 /// Searches a sample, then finishes on all the rows.
 fn searched(
     problem: &mut Problem,
@@ -159,20 +165,22 @@ fn searched(
         }
     }
     let mut verdict = Verdict::first_look(problem, best);
-    let rival = rivals
-        .into_iter()
-        .find(|rival| is_rival(problem, &verdict.solution.factor, &verdict, rival));
+    let rival = rivals.into_iter().find(|rival| is_rival(problem, &verdict, rival));
     verdict.doubts.extend(rival.map(|rival| Doubt::Rival(rival.rss(), rival.point)));
     Some(verdict)
 }
 
 /// Whether another valley fits about as well, though its parameters lie outside the intervals.
-fn is_rival(problem: &Problem, factor: &Factor, verdict: &Verdict, other: &Solution) -> bool {
+fn is_rival(problem: &Problem, verdict: &Verdict, other: &Solution) -> bool {
     let Verdict { solution, uncertainty: Uncertainty { errors, .. }, .. } = verdict;
+    let factor = &solution.factor;
     let (variance, excess) = (problem.variance(factor.rss), other.rss() - factor.rss);
     let apart =
         |i: usize| (other.point[i] - solution.point[i]).abs() > 3.0 * errors[i] * variance.sqrt();
     other.converged()
+        && is_sharp(other, problem.observations)
+        && Uncertainty::new(&other.factor, |_| false).inflation
+            < 1e3 * verdict.uncertainty.inflation
         && (100.0 * problem.blur(factor.rss)..4.0 * variance).contains(&excess)
         && (0..errors.len()).any(apart)
 }

@@ -75,6 +75,13 @@ impl Verdict {
         })
     }
 
+    /// Whether the model does no better than it would on pure noise, as when a wave has the wrong
+    /// frequency and so next to no amplitude.
+    pub fn explains_nothing(&self, problem: &Problem) -> bool {
+        let rss = self.solution.rss();
+        problem.total - rss < 2.0 * problem.size() as f64 * problem.variance(rss)
+    }
+
     pub fn is_sound(&self) -> bool {
         self.solution.converged()
             && self.uncertainty.unidentifiable.is_empty()
@@ -90,50 +97,53 @@ impl Verdict {
         {
             return;
         }
-        if !self.solution.converged()
-            && problem.model.has_kinks()
-            && self.settle_on_kink(problem, driver)
-        {
+        let linear = problem.model.linear;
+        if linear == problem.size() {
             return;
         }
-        let (point, factor) = (&self.solution.point, &self.solution.factor);
         let runaway = problem.with_sample(2000, 1, |sample| {
-            let nonlinear = sample.model.linear..sample.size();
-            nonlinear.into_iter().find(|&i| runs_off(sample, point, i, driver))
+            (linear..sample.size()).find(|&i| runs_off(sample, &self.solution.point, i, driver))
         });
+        let Solution { point, factor, stop } = &self.solution;
+        let deviation = problem.variance(factor.rss).sqrt();
+        let is_vague =
+            |&i: &usize| !(self.uncertainty.errors[i] * deviation < 30.0 * point[i].abs());
         let is_huge = |&i: &usize| (point[i] * factor.norms[i]).powi(2) > 1e8 * problem.energy;
-        let is_vague = |&i: &usize| {
-            !(self.uncertainty.errors[i] * problem.variance(factor.rss).sqrt()
-                < 30.0 * point[i].abs())
-        };
-        let cancelling: Vec<usize> =
-            (0..problem.model.linear).filter(is_huge).filter(is_vague).collect();
-        let variable = runaway
-            .or(cancelling.first().copied().filter(|_| problem.size() > problem.model.linear));
-        if let Some(variable) = variable {
+        let cancelling: Vec<usize> = (0..linear).filter(is_vague).filter(is_huge).collect();
+        // Errors that dwarf their values only through each other belong to a valley with no floor.
+        let is_tangled = |&i: &usize| self.uncertainty.errors[i] * factor.norms[i] > MOST_INFLATION;
+        let tangled: Vec<usize> = (0..point.len()).filter(is_vague).filter(is_tangled).collect();
+        if let Some(variable) = runaway.or(cancelling.first().copied()) {
             self.solution.stop =
                 Stop::Unbounded { variable, towards: f64::INFINITY.copysign(point[variable]) };
-            self.doubts.retain(|doubt| !matches!(doubt, Doubt::Numb(_)));
+            self.doubts.retain(|doubt| !matches!(doubt, Doubt::Numb(_) | Doubt::Rival(..)));
             self.doubts.extend(runaway.is_none().then_some(Doubt::Cancelling(cancelling)));
+        } else if *stop == Stop::Stalled
+            || *stop == Stop::IterationLimit && problem.model.has_kinks()
+        {
+            self.settle_on_kink(problem, driver);
+        } else if tangled.len() > 1 && tangled.iter().any(|&i| i >= linear) {
+            self.uncertainty.unidentifiable.extend(tangled);
+            self.uncertainty.unidentifiable.sort_unstable();
         }
     }
 
-    /// At a corner the slope is never zero. It is a minimum if, with the other parameters at
+    /// At a corner or an edge the slope is never zero. It is a minimum if, with the other parameters at
     /// their best, a small move of the one that makes the corner raises the sum on both sides.
-    fn settle_on_kink(&mut self, problem: &mut Problem, driver: &mut Driver) -> bool {
-        let linear = problem.model.linear;
-        for i in linear..problem.size() {
+    fn settle_on_kink(&mut self, problem: &mut Problem, driver: &mut Driver) {
+        for i in problem.model.linear..problem.size() {
             let reach =
                 1e-3 * problem.variance(self.solution.rss()).sqrt() / self.solution.factor.norms[i];
-            let [below, at, above] = [-reach, 0.0, reach].map(|step| {
+            let mut beside = |step: f64| {
                 pinned(problem, &self.solution.point, i, self.solution.point[i] + step, driver)
-            });
-            let floor = at.rss() - problem.blur(at.rss());
-            if at.converged()
-                && at.rss() <= self.solution.rss() + problem.blur(at.rss())
-                && below.rss() >= floor
-                && above.rss() >= floor
-            {
+            };
+            let at = beside(0.0);
+            let steps = [1.0, -1.0, 1e-3, -1e-3, 1e-6, -1e-6].map(|share| share * reach);
+            let lowest = steps
+                .into_iter()
+                .map(|step| beside(step).rss())
+                .fold(self.solution.rss(), f64::min);
+            if at.converged() && reach.is_finite() && at.rss() <= lowest + problem.blur(lowest) {
                 let solution = Solution {
                     stop: Stop::Converged(Test::Precision),
                     ..problem.descend(&at.point, Tolerances::default(), driver, 0)
@@ -141,10 +151,9 @@ impl Verdict {
                 let doubts = std::mem::take(&mut self.doubts);
                 *self = Verdict::first_look(problem, solution);
                 self.doubts.extend(doubts.into_iter().chain([Doubt::Kink]));
-                return true;
+                return;
             }
         }
-        false
     }
 }
 
@@ -177,8 +186,7 @@ fn runs_off(problem: &mut Problem, point: &[f64], i: usize, driver: &mut Driver)
         .map(&mut at)
         .enumerate()
         .all(|(turn, rss)| rss <= ceiling || turn > 0 && rss.is_infinite())
-        && [0.3, 1e-2, 1e-4, 1e-8, 1e-16, 1e-40]
-            .into_iter()
-            .map(at)
+        && (0..200)
+            .map(|power| at(0.3 * 0.03f64.powi(power)))
             .any(|rss| rss > ceiling && rss.is_finite())
 }

@@ -13,7 +13,7 @@ use self::lanes::Batch;
 pub use self::report::{Fits, Remarks};
 use super::input::Input;
 use super::problem::Problem;
-use super::{Curve, Fitting, least_squares, pattern, too_few_rows};
+use super::{Curve, Fitting, least_squares, pattern};
 use crate::error::{Error, Result, refuse};
 use crate::solve::Tolerances;
 use crate::{Job, Method, Named, Options, Progress, Report, Status};
@@ -120,16 +120,10 @@ impl Work<'_> {
                 self.layout.sources.as_ref().map_or(first + row, |sources| sources[first + row]),
             )
         };
-        let fit = self.with_problem(group, |problem| {
-            match problem.observations < problem.size().max(1) {
-                true => Err(too_few_rows(problem)),
-                false => Ok(least_squares(
-                    problem,
-                    &self.input.noise,
-                    &self.options,
-                    self.search,
-                    &place,
-                )),
+        let fit = self.with_problem(group, |problem| match problem.obstacle() {
+            Some(obstacle) => Err(obstacle),
+            None => {
+                Ok(least_squares(problem, &self.input.noise, &self.options, self.search, &place))
             }
         });
         match fit {

@@ -1,3 +1,5 @@
+mod fit;
+mod groups;
 mod minimize;
 mod minimize_data;
 mod optimisers;

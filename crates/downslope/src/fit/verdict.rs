@@ -177,16 +177,20 @@ fn runs_off(problem: &mut Problem, point: &[f64], i: usize, driver: &mut Driver)
     if (if point[i] > 0.0 { high } else { low }).is_finite() || point[i] == 0.0 {
         return false;
     }
-    let here = pinned(problem, point, i, point[i], driver).rss();
-    let ceiling = here + 1e-3 * problem.variance(here) + problem.blur(here);
-    let mut at = |factor: f64| pinned(problem, point, i, point[i] * factor, driver).rss();
-    // A parameter that is merely close to zero passes the first tests too, but not the last.
-    [3.0, 100.0, 1e4, 1e12]
-        .into_iter()
-        .map(&mut at)
-        .enumerate()
-        .all(|(turn, rss)| rss <= ceiling || turn > 0 && rss.is_infinite())
-        && (0..200)
-            .map(|power| at(0.3 * 0.03f64.powi(power)))
-            .any(|rss| rss > ceiling && rss.is_finite())
+    let here = pinned(problem, point, i, point[i], driver);
+    let ceiling = here.rss() + 1e-3 * problem.variance(here.rss()) + problem.blur(here.rss());
+    // Each fit starts from the last, so that the other parameters can keep up. The walk ends
+    // where the model overflows, and gives the number of steps taken and whether the fit got worse.
+    let mut walk = |factor: f64, steps: usize| {
+        let mut at = here.point.clone();
+        for step in 0..steps {
+            let next = pinned(problem, &at, i, at[i] * factor, driver);
+            if next.rss() > ceiling || next.point[i].abs() < 1e-100 {
+                return (step, next.rss() > ceiling && next.rss().is_finite());
+            }
+            at = next.point;
+        }
+        (steps, false)
+    };
+    matches!(walk(10.0, 12), (1.., false)) && walk(0.1, 400).1
 }

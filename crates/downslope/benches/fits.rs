@@ -58,13 +58,13 @@ fn milliseconds(model: &Model, rows: usize, groups: usize, started: bool) -> f64
     let (name, truth) = model.truth[1];
     let run = || {
         let table = Table::new().column("x", &x).column("y", &y);
-        let table = if groups > 1 { table.labels("g", Labels::from(&labels[..])) } else { table };
+        let table = if groups > 1 { table.labels("run", Labels::from(&labels[..])) } else { table };
         let starts = model.truth.iter().zip([0.96, 1.04].iter().cycle()).filter(|_| started);
         let job = starts
             .fold(fit(model.formula, &table), |job, (&(name, x), off)| job.start(name, x * off));
         match groups {
             1 => job.run().unwrap().params[name],
-            _ => job.by("g").run().unwrap().params[name].iter().sum::<f64>() / groups as f64,
+            _ => job.by("run").run().unwrap().params[name].iter().sum::<f64>() / groups as f64,
         }
     };
     assert!((run() / truth - 1.0).abs() < 0.05, "{} is wrong", model.name);

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use downslope_formula::{Graph, Id, Node};
 
 use crate::backend::Settings;
-use crate::lanes::{LANES, Lanes};
+use crate::lanes::{LANES, Lanes, vectorised};
 use crate::lower::{Input, Style};
 use crate::routine::{BLOCK, Plan, Ready, Routine, Space};
 use crate::threads;
@@ -148,13 +148,10 @@ impl Pass {
         let fast = self.ready(context, Style::Fast, rows.count);
         let sum_chunk = |scratch: &mut Scratch, chunk: Range<usize>, sums: &mut [f64]| {
             self.attempts(context, fast, chunk.len(), |routine| {
-                routine.begin(&mut scratch.space, splat(values));
-                scratch.accumulate(routine, rows.columns, chunk.clone());
-                let totals = scratch.space.results.iter().map(|lanes| lanes.total());
-                totals.zip(&mut *sums).fold(true, |finite, (total, sum)| {
-                    *sum = total;
-                    finite & total.is_finite()
-                })
+                vectorised(
+                    #[inline(always)]
+                    || scratch.sum(routine, values, rows.columns, chunk.clone(), sums),
+                )
             });
         };
         if rows.count <= self.chunk_length() {
@@ -265,24 +262,43 @@ impl Scratch {
         }
         self.padded.clear();
         for column in columns {
-            self.padded.extend(
-                (rows.start..rows.start + vectors * LANES).map(|row| column[row.min(rows.end - 1)]),
-            );
+            self.padded.extend_from_slice(&column[rows.clone()]);
+            self.padded.resize(self.padded.len().next_multiple_of(LANES), column[rows.end - 1]);
         }
         routine.run(&mut self.space, self.padded.chunks_exact(vectors * LANES), vectors);
     }
 
-    /// The odd rows go first, while wiping the lanes that they do not fill loses nothing.
+    /// Sums the rows, and says whether every sum is finite.
     #[inline(always)]
-    fn accumulate(&mut self, routine: Ready, columns: &[&[f64]], rows: Range<usize>) {
+    fn sum(
+        &mut self,
+        routine: Ready,
+        values: &[f64],
+        columns: &[&[f64]],
+        rows: Range<usize>,
+        sums: &mut [f64],
+    ) -> bool {
+        routine.begin(&mut self.space, splat(values));
+        // The odd rows go first, while wiping the lanes that they do not fill loses nothing.
         let odd = rows.len() % LANES;
         if odd > 0 {
-            self.run_padded(routine, columns, rows.end - odd..rows.end);
-            let keep = Lanes::from_fn(|lane| f64::from_bits(if lane < odd { u64::MAX } else { 0 }));
+            // Their vector is best filled with the rows before them, which need no copying.
+            let (first, skipped) =
+                if rows.len() > LANES { (rows.end - LANES, LANES - odd) } else { (rows.start, 0) };
+            self.run_padded(routine, columns, first..rows.end);
+            let keep = Lanes::from_fn(|lane| {
+                f64::from_bits(if lane.wrapping_sub(skipped) < odd { u64::MAX } else { 0 })
+            });
             for sum in &mut self.space.results {
                 *sum = sum.zip(keep, |sum, keep| f64::from_bits(sum.to_bits() & keep.to_bits()));
             }
         }
         self.run_padded(routine, columns, rows.start..rows.end - odd);
+        let mut finite = true;
+        for (sum, lanes) in sums.iter_mut().zip(&self.space.results) {
+            *sum = lanes.total();
+            finite &= sum.is_finite();
+        }
+        finite
     }
 }

@@ -3,9 +3,9 @@
 use std::sync::{Arc, Mutex, OnceLock};
 
 use downslope_formula::{Formula, Graph, Id, Node, Op, Rewritten, Scope};
-use downslope_kernel::{Program, RowProgram};
+use downslope_kernel::{Program, RowProgram, Workspace};
 
-use super::jacobian::Jacobian;
+use super::jacobian::{Jacobian, Space};
 use crate::Options;
 use crate::error::{Result, refuse};
 
@@ -38,6 +38,17 @@ pub struct Model {
     whole: OnceLock<Jacobian>,
     linear_part: OnceLock<Jacobian>,
     residuals: OnceLock<RowProgram>,
+    /// What the last fit left behind. Allocating it afresh would take a third of a small fit's time.
+    spare: Mutex<Option<Box<Spaces>>>,
+}
+
+/// The memory in which a model's programs run.
+#[derive(Default)]
+pub struct Spaces {
+    pub spread: Option<Workspace>,
+    pub whole: Space,
+    pub linear: Space,
+    pub residuals: Option<Workspace>,
 }
 
 /// All that a model depends on.
@@ -158,7 +169,13 @@ impl Model {
             whole: OnceLock::new(),
             linear_part: OnceLock::new(),
             residuals: OnceLock::new(),
+            spare: Mutex::default(),
         })
+    }
+
+    /// Leaves `spaces` for the next fit, and returns those that were left before, if any.
+    pub fn swap_spaces(&self, spaces: Option<Box<Spaces>>) -> Option<Box<Spaces>> {
+        std::mem::replace(&mut *self.spare.try_lock().ok()?, spaces)
     }
 
     pub fn whole(&self) -> &Jacobian {

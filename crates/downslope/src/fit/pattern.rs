@@ -19,6 +19,11 @@ impl Pattern {
     }
 }
 
+/// With no early exit, so that it vectorises.
+fn is_sorted(x: &[f64]) -> bool {
+    x.iter().zip(&x[1..]).fold(true, |sorted, (a, b)| sorted & (a <= b))
+}
+
 /// The rows in order of `column`.
 pub fn order_by(column: &[f64]) -> Vec<usize> {
     let mut order: Vec<usize> = (0..column.len()).collect();
@@ -34,7 +39,7 @@ pub fn find(problem: &mut Problem, point: &[f64]) -> Option<Pattern> {
         let lagged = |ordered: &[f64]| dot(&ordered[1..], ordered) / rss;
         let along = |&column: &usize| {
             let x = sample.rows.columns[column];
-            let correlation = match x.is_sorted() {
+            let correlation = match is_sorted(x) {
                 true => lagged(&residuals),
                 false => lagged(&order_by(x).iter().map(|&row| residuals[row]).collect::<Vec<_>>()),
             };

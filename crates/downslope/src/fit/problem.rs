@@ -7,8 +7,7 @@ use std::sync::Arc;
 use downslope_kernel::Rows;
 use fastrand::Rng;
 
-use super::jacobian::Space;
-use super::model::Model;
+use super::model::{Model, Spaces};
 use crate::report::text::count;
 use crate::solve::least_squares::{Factor, LevenbergMarquardt, Residuals, normal};
 use crate::solve::{Bounds, Driver, Stop, Tolerances, Variable};
@@ -30,8 +29,14 @@ pub struct Problem<'a> {
     values: Vec<f64>,
     /// Where the normal matrix stops being trusted.
     pub least_pivot: f64,
-    whole: Space,
-    linear: Space,
+    /// Absent only once the problem is dropped.
+    spaces: Option<Box<Spaces>>,
+}
+
+impl Drop for Problem<'_> {
+    fn drop(&mut self) {
+        self.model.swap_spaces(self.spaces.take());
+    }
 }
 
 /// Where a run of the solver ended.
@@ -62,13 +67,14 @@ impl<'a> Problem<'a> {
     ) -> Self {
         let mut values: Vec<f64> =
             variables.iter().map(|variable| variable.start.unwrap_or(1.0)).chain([0.0]).collect();
-        let (mut work, mut sums) = (model.spread.workspace(), [0.0; 3]);
-        model.spread.evaluate(&mut work, &values, rows, &mut sums);
+        let (mut spaces, mut sums) = (model.swap_spaces(None).unwrap_or_default(), [0.0; 3]);
+        let work = spaces.spread.get_or_insert_with(|| model.spread.workspace());
+        model.spread.evaluate(work, &values, rows, &mut sums);
         let (mean, energy) = (sums[1] / sums[0], sums[2]);
         let total = |[weight, first, second]: [f64; 3]| (second - first / weight * first).max(0.0);
         if total(sums) < 1e-6 * energy {
             values[variables.len()] = mean;
-            model.spread.evaluate(&mut work, &values, rows, &mut sums);
+            model.spread.evaluate(work, &values, rows, &mut sums);
         }
         let weights = rows.columns.get(model.formula.columns.len());
         let weightless =
@@ -85,8 +91,7 @@ impl<'a> Problem<'a> {
             total: total(sums),
             values,
             least_pivot: normal::LEAST_PIVOT,
-            whole: Space::default(),
-            linear: Space::default(),
+            spaces: Some(spaces),
         }
     }
 
@@ -158,8 +163,14 @@ impl<'a> Problem<'a> {
     }
 
     pub fn residuals(&mut self, point: &[f64]) -> Vec<f64> {
-        let (program, rows) = (self.model.residuals(), self.rows);
-        program.columns(&mut program.workspace(), self.values(point), rows).remove(0)
+        self.values(point);
+        let program = self.model.residuals();
+        let work = self
+            .spaces
+            .get_or_insert_default()
+            .residuals
+            .get_or_insert_with(|| program.workspace());
+        program.columns(work, &self.values, self.rows).remove(0)
     }
 
     /// The factor in the linear parameters alone.
@@ -168,7 +179,7 @@ impl<'a> Problem<'a> {
         const LEAST_PIVOT: f64 = 1e-10;
         self.values(point);
         self.model.linear_part().factor(
-            &mut self.linear,
+            &mut self.spaces.get_or_insert_default().linear,
             &self.values,
             self.rows,
             LEAST_PIVOT,
@@ -246,7 +257,7 @@ impl Residuals for Problem<'_> {
     fn factor(&mut self, point: &[f64], factor: &mut Factor) {
         self.values(point);
         self.model.whole().factor(
-            &mut self.whole,
+            &mut self.spaces.get_or_insert_default().whole,
             &self.values,
             self.rows,
             self.least_pivot,

@@ -17,6 +17,17 @@ pub fn vectorised<T>(work: impl FnOnce() -> T) -> T {
     dispatch!(Level::new(), _ => work())
 }
 
+/// Keeps the compiler from vectorising the enclosing loop a second time, across vectors, which it
+/// would do with slow gathers.
+#[inline(always)]
+fn one_vector_at_a_time() {
+    // SAFETY: the assembly is empty.
+    #[cfg(target_arch = "x86_64")]
+    unsafe {
+        std::arch::asm!("", options(nomem, nostack, preserves_flags))
+    };
+}
+
 impl Lanes {
     #[inline(always)]
     pub fn splat(value: f64) -> Lanes {
@@ -25,6 +36,7 @@ impl Lanes {
 
     #[inline(always)]
     pub fn from_fn(mut value: impl FnMut(usize) -> f64) -> Lanes {
+        one_vector_at_a_time();
         let mut lanes = [0.0; LANES];
         #[expect(clippy::needless_range_loop, reason = "this form is the one that vectorises")]
         for lane in 0..LANES {
@@ -45,6 +57,7 @@ impl Lanes {
 
     #[inline(always)]
     pub fn total(self) -> f64 {
+        one_vector_at_a_time();
         let [a, b, c, d, e, f, g, h] = self.0;
         ((a + e) + (c + g)) + ((b + f) + (d + h))
     }

@@ -10,6 +10,14 @@ pub enum Error {
     /// The formula cannot be read.
     #[error(transparent)]
     Formula(#[from] downslope_formula::Error),
+    /// The job needs columns that the table has as [`Unread`](crate::table::Column::Unread).
+    #[error("a column that the job needs has not been read")]
+    Unread {
+        /// The places of those that it needs as numbers.
+        numbers: Vec<usize>,
+        /// The place of one that it needs as labels.
+        labels: Option<usize>,
+    },
     /// The run ended without an answer. The report says why, and how far it came.
     #[error("{0}")]
     NoAnswer(Box<crate::report::Report>),

@@ -84,9 +84,12 @@ impl File {
         let mut rows = Rows { groups, len, places, notes, ..Rows::default() };
         for ((mut values, holds), &index) in columns.into_iter().zip(used) {
             if let Holds::Moments(start) = holds {
-                let scale = TimeScale::apply(&self.names()[index], &mut values, start, earlier)?;
-                rows.notes.push(scale.to_string());
-                rows.time_scales.push(scale);
+                rows.add_scale(TimeScale::apply(
+                    &self.names()[index],
+                    &mut values,
+                    start,
+                    earlier,
+                )?);
             }
             rows.columns.push(values.into());
         }

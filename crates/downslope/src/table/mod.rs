@@ -4,6 +4,7 @@
 //! `cell` knows what a cell's text means. Every source ends as [`Rows`].
 
 mod cell;
+mod column;
 mod content;
 mod file;
 mod labels;
@@ -19,12 +20,13 @@ use std::borrow::Cow;
 use std::io::Read;
 use std::path::Path;
 
+pub use self::column::Column;
 use self::content::Content;
 use self::file::{File, Parsed};
 pub use self::labels::Labels;
 pub use self::rows::Rows;
 pub use self::time_scale::TimeScale;
-use crate::error::{Result, refuse};
+use crate::error::{Error, Result, refuse};
 
 /// The longest line of a text table, counting the lines of a quoted cell as one.
 pub const MAX_LINE_BYTES: usize = 4 << 20;
@@ -41,12 +43,6 @@ pub struct Table<'a> {
     columns: Vec<Column<'a>>,
 }
 
-#[derive(Debug)]
-enum Column<'a> {
-    Numbers(Cow<'a, [f64]>),
-    Labels(Labels),
-}
-
 impl<'a> Table<'a> {
     /// A table with no columns yet.
     pub fn new() -> Self {
@@ -55,16 +51,17 @@ impl<'a> Table<'a> {
 
     /// Adds a column of numbers, in which NaN marks a missing value. A slice is not copied.
     pub fn column(self, name: impl Into<String>, values: impl Into<Cow<'a, [f64]>>) -> Self {
-        self.with(name.into(), Column::Numbers(values.into()))
+        self.with(name, Column::Numbers(values.into()))
     }
 
     /// Adds a column by which rows can be grouped.
     pub fn labels(self, name: impl Into<String>, labels: Labels) -> Self {
-        self.with(name.into(), Column::Labels(labels))
+        self.with(name, Column::Labels(labels))
     }
 
-    fn with(mut self, name: String, column: Column<'a>) -> Self {
-        self.names.push(name);
+    /// Adds a column of any kind.
+    pub fn with(mut self, name: impl Into<String>, column: Column<'a>) -> Self {
+        self.names.push(name.into());
         self.columns.push(column);
         self
     }
@@ -127,32 +124,35 @@ impl<'a> Table<'a> {
         let in_file = self.names.len() - self.columns.len();
         let in_memory = |index: usize| index.checked_sub(in_file).map(|index| &self.columns[index]);
         used.iter().chain(&by).try_for_each(|&index| self.check_unique(index))?;
+        // The first column in use sets the length, so that the others may hold anything.
+        let first = used.first().copied().or(by).filter(|_| self.file.is_none()).unwrap_or(0);
+        let unread = |index: &usize| matches!(in_memory(*index), Some(Column::Unread));
+        if used.iter().chain(&by).any(unread) || first < self.names.len() && unread(&first) {
+            let numbers = used.iter().copied().filter(unread).collect();
+            let labels = by.or(used.is_empty().then_some(first)).filter(unread);
+            return Err(Error::Unread { numbers, labels });
+        }
         let mut rows = match &self.file {
             Some(file) => {
                 let used: Vec<_> = used.iter().copied().filter(|&index| index < in_file).collect();
                 file.read(&used, by.filter(|&index| index < in_file), scales)?
             }
-            None => Rows { len: self.columns.first().map_or(0, Column::len), ..Rows::default() },
+            None => Rows { len: self.columns.get(first).map_or(0, Column::len), ..Rows::default() },
         };
         for &index in used.iter().chain(&by) {
             if let Some(found) = in_memory(index).map(Column::len).filter(|&len| len != rows.len) {
-                let (name, first) = (&self.names[index], &self.names[0]);
+                let (name, first) = (&self.names[index], &self.names[first]);
                 refuse!("column {name:?} has {found} rows, but {first:?} has {}", rows.len);
             }
         }
         for (slot, &index) in used.iter().enumerate() {
-            match in_memory(index) {
-                Some(Column::Numbers(values)) => rows.columns.insert(slot, Cow::Borrowed(values)),
-                Some(Column::Labels(_)) => {
-                    refuse!("column {:?} holds labels, not numbers", self.names[index])
-                }
-                None => {}
+            if let Some(column) = in_memory(index) {
+                let numbers = column.numbers(&self.names[index], scales, &mut rows)?;
+                rows.columns.insert(slot, numbers);
             }
         }
-        match by.and_then(in_memory) {
-            Some(Column::Numbers(values)) => rows.groups = Some(Labels::from(&**values)),
-            Some(Column::Labels(labels)) => rows.groups = Some(labels.clone()),
-            None => {}
+        if let Some(column) = by.and_then(in_memory) {
+            rows.groups = Some(column.labels());
         }
         let gaps = rows.has_gaps(|slot| &self.names[used[slot]])?;
         Ok((rows, gaps))
@@ -167,14 +167,5 @@ impl<'a> Table<'a> {
             refuse!("columns {one} and {other} are both called {name:?}; rename one of them");
         }
         Ok(())
-    }
-}
-
-impl Column<'_> {
-    fn len(&self) -> usize {
-        match self {
-            Self::Numbers(values) => values.len(),
-            Self::Labels(labels) => labels.of_row.len(),
-        }
     }
 }

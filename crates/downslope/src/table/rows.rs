@@ -46,6 +46,11 @@ impl Rows<'_> {
         self.places.of(original)
     }
 
+    pub(super) fn add_scale(&mut self, scale: TimeScale) {
+        self.notes.push(scale.to_string());
+        self.time_scales.push(scale);
+    }
+
     /// Whether any value is missing. Refuses an infinity.
     pub(super) fn has_gaps<'n>(&self, name: impl Fn(usize) -> &'n str) -> Result<bool> {
         let mut gaps = false;

@@ -1,0 +1,196 @@
+//! Lends Python's data to the library as a [`Table`].
+//!
+//! A contiguous array of float64 or int64 is borrowed. Any other column stays unread until a job
+//! asks for it, and `_columns.py` then converts it.
+
+use std::path::PathBuf;
+
+use downslope::table::{Column, Labels};
+use downslope::{Error, Table};
+use numpy::{Element, PyArray1, PyArrayMethods, PyReadonlyArray1};
+use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedStr;
+use pyo3::sync::PyOnceLock;
+use pyo3::types::{PyDict, PyString};
+
+use crate::watch::raise;
+
+/// The array itself, if it can be read in place. A subclass may hide values, as a mask does.
+pub fn borrow<'py, T: Element>(values: &Bound<'py, PyAny>) -> Option<PyReadonlyArray1<'py, T>> {
+    let array = values.cast_exact::<PyArray1<T>>().ok()?.try_readonly().ok()?;
+    array.as_slice().is_ok().then_some(array)
+}
+
+/// The text of a name, which need not be a string.
+pub fn name(key: &Bound<'_, PyAny>) -> PyResult<PyBackedStr> {
+    key.cast::<PyString>().map_or_else(|_| key.str(), |text| Ok(text.clone()))?.try_into()
+}
+
+fn helpers(py: Python<'_>) -> PyResult<&Bound<'_, PyModule>> {
+    static MODULE: PyOnceLock<Py<PyModule>> = PyOnceLock::new();
+    Ok(MODULE.get_or_try_init(py, || py.import("downslope._columns").map(Bound::unbind))?.bind(py))
+}
+
+enum Values<'py> {
+    Numbers(PyReadonlyArray1<'py, f64>),
+    Integers(PyReadonlyArray1<'py, i64>),
+    Times(PyReadonlyArray1<'py, f64>, i64, bool),
+    Labels(Labels),
+    /// The key by which the source knows the column.
+    Unread(Bound<'py, PyAny>),
+}
+
+impl<'py> Values<'py> {
+    fn borrow(values: &Bound<'py, PyAny>) -> Option<Self> {
+        borrow(values).map(Self::Numbers).or_else(|| borrow(values).map(Self::Integers))
+    }
+
+    fn column(&self) -> PyResult<Column<'_>> {
+        Ok(match self {
+            Self::Numbers(values) => Column::Numbers(values.as_slice()?.into()),
+            Self::Integers(values) => Column::Integers(values.as_slice()?),
+            Self::Times(values, since, utc) => {
+                Column::Times { seconds: values.as_slice()?, since: *since, utc: *utc }
+            }
+            Self::Labels(labels) => Column::Labels(labels.clone()),
+            Self::Unread(_) => Column::Unread,
+        })
+    }
+}
+
+struct Entry<'py> {
+    name: PyBackedStr,
+    values: Values<'py>,
+    /// For a column of labels that was converted: its distinct labels, or their dtype.
+    labels: Option<Bound<'py, PyAny>>,
+}
+
+impl<'py> Entry<'py> {
+    fn read(name: PyBackedStr, values: &Bound<'py, PyAny>, as_labels: bool) -> PyResult<Self> {
+        let convert = |how| helpers(values.py())?.call_method1(how, (values, &*name));
+        if !as_labels {
+            let values = match convert("numbers")?.extract()? {
+                (numbers, None) => Values::Numbers(numbers),
+                (seconds, Some((since, utc))) => Values::Times(seconds, since, utc),
+            };
+            return Ok(Entry { name, values, labels: None });
+        }
+        let (array, names, labels): (Bound<PyAny>, Option<Vec<String>>, _) =
+            convert("labels")?.extract()?;
+        let values = match (Values::borrow(&array).expect("the array was converted"), names) {
+            (Values::Integers(codes), Some(names)) => {
+                let group = |&code: &i64| u32::try_from(code).unwrap_or(Labels::MISSING);
+                Values::Labels(Labels {
+                    names,
+                    of_row: codes.as_slice()?.iter().map(group).collect(),
+                })
+            }
+            (values, _) => values,
+        };
+        Ok(Entry { name, values, labels: Some(labels) })
+    }
+}
+
+pub struct Data<'py> {
+    source: Bound<'py, PyAny>,
+    path: Option<PathBuf>,
+    sheet: Option<String>,
+    entries: Vec<Entry<'py>>,
+}
+
+impl<'py> Data<'py> {
+    pub fn new(source: &Bound<'py, PyAny>, sheet: Option<&str>) -> PyResult<Self> {
+        let (mut entries, mut path) = (Vec::new(), None);
+        let mut add = |key: Bound<'py, PyAny>, values: Option<Values<'py>>| {
+            let (name, values) = (name(&key)?, values.unwrap_or(Values::Unread(key)));
+            entries.push(Entry { name, values, labels: None });
+            PyResult::Ok(())
+        };
+        if let Ok(dict) = source.cast_exact::<PyDict>() {
+            dict.iter().try_for_each(|(key, values)| add(key, Values::borrow(&values)))?;
+        } else if source.is_instance_of::<PyString>() || source.hasattr("__fspath__")? {
+            path = Some(source.extract()?);
+        } else {
+            let keys = helpers(source.py())?.call_method1("keys", (source,))?;
+            keys.try_iter()?.try_for_each(|key| add(key?, None))?;
+        }
+        if sheet.is_some() && path.is_none() {
+            return Err(raise(source.py(), Error::Input("a sheet needs a workbook's path".into())));
+        }
+        Ok(Data { source: source.clone(), path, sheet: sheet.map(String::from), entries })
+    }
+
+    /// The name of the column that an option means. If the option holds the values themselves,
+    /// they become a column, under a name that no parameter has.
+    pub fn option(
+        &mut self,
+        given: Option<&Bound<'py, PyAny>>,
+        option: &str,
+    ) -> PyResult<Option<PyBackedStr>> {
+        let Some(given) = given else { return Ok(None) };
+        if given.is_instance_of::<PyString>() {
+            return name(given).map(Some);
+        }
+        let text = PyString::new(given.py(), &format!("({option})"));
+        self.entries.push(Entry::read(name(&text)?, given, option == "by")?);
+        name(&text).map(Some)
+    }
+
+    /// Runs `job` without the GIL, and again if it first needs columns to be read.
+    pub fn run<T: Send>(
+        &mut self,
+        job: impl Fn(&Table) -> downslope::Result<T> + Sync,
+    ) -> PyResult<downslope::Result<T>> {
+        let py = self.source.py();
+        loop {
+            let table = match (&self.path, &self.sheet) {
+                (None, _) => Ok(Table::new()),
+                (Some(path), None) => py.detach(|| Table::open(path)),
+                (Some(path), Some(sheet)) => py.detach(|| Table::open_sheet(path, sheet)),
+            };
+            let mut table = table.map_err(|error| raise(py, error))?;
+            for entry in &self.entries {
+                table = table.with(&*entry.name, entry.values.column()?);
+            }
+            let (numbers, labels) = match py.detach(|| job(&table)) {
+                Err(Error::Unread { numbers, labels }) => (numbers, labels),
+                outcome => return Ok(outcome),
+            };
+            drop(table);
+            for place in numbers.into_iter().chain(labels) {
+                let entry = &mut self.entries[place];
+                if let Values::Unread(key) = &entry.values {
+                    let values = helpers(py)?.call_method1("column", (&self.source, key))?;
+                    *entry = Entry::read(name(key)?, &values, labels == Some(place))?;
+                }
+            }
+        }
+    }
+
+    /// As [`Data::run`], for a job whose data is optional.
+    pub fn run_on_any<T: Send>(
+        py: Python<'py>,
+        source: Option<&Bound<'py, PyAny>>,
+        sheet: Option<&str>,
+        job: impl Fn(Option<&Table>) -> downslope::Result<T> + Sync,
+    ) -> PyResult<downslope::Result<T>> {
+        match source {
+            Some(source) => Data::new(source, sheet)?.run(|table| job(Some(table))),
+            None => Ok(py.detach(|| job(None))),
+        }
+    }
+
+    /// What gives the labels in the column `by` their type: they themselves, or their dtype.
+    pub fn label_type(&self, by: &str) -> Option<Bound<'py, PyAny>> {
+        let entry = self.entries.iter().find(|entry| &*entry.name == by)?;
+        match (&entry.labels, &entry.values) {
+            (Some(labels), _) => Some(labels.clone()),
+            (None, Values::Integers(_)) => Some(numpy::dtype::<i64>(self.source.py()).into_any()),
+            (None, _) => Some(numpy::dtype::<f64>(self.source.py()).into_any()),
+        }
+    }
+
+    pub fn is_polars(&self) -> PyResult<bool> {
+        Ok(self.source.get_type().module()?.to_str()?.starts_with("polars"))
+    }
+}

@@ -1,0 +1,97 @@
+//! The report of one fit for each group.
+
+use std::path::PathBuf;
+
+use downslope::Named;
+use downslope::fit::Remarks;
+use numpy::PyArray1;
+use pyo3::IntoPyObjectExt;
+use pyo3::prelude::*;
+use pyo3::types::IntoPyDict;
+
+use super::class::{class, plain};
+
+/// What `_groups.typed` needs to give the labels their type, and whether the data was Polars.
+type Source = (Option<Py<PyAny>>, bool);
+
+class! {
+    /// One fit for each group. Arrays follow the order in which the groups first appear.
+    Fits(downslope::Fits, context: Source)
+    attributes {
+        /// The name of the column that was grouped by.
+        by,
+        /// The groups' labels, in their own type. Those from a file are text.
+        groups = |fits, py| {
+            let arguments = (&fits.report.groups, &fits.context.0);
+            helpers(py)?.call_method1("typed", arguments)?.into_py_any(py)
+        },
+        /// How each fit ended: "converged", or why it failed.
+        status = |fits, py| {
+            let names = plain(py, &fits.report.status)?;
+            py.import("numpy")?.call_method1("array", (names,))?.into_py_any(py)
+        },
+        /// For each parameter by name, an array of its values, with NaN for a failed group.
+        params = |fits, py| arrays(py, &fits.report.params),
+        /// The standard errors, likewise.
+        stderr = |fits, py| arrays(py, &fits.report.stderr),
+        /// Each group's weighted sum of squared residuals.
+        rss = |fits, py| PyArray1::from_slice(py, &fits.report.rss).into_py_any(py),
+        /// Each group's degrees of freedom.
+        dof = |fits, py| counts(py, &fits.report.dof),
+        /// The number of rows fitted in each group.
+        rows = |fits, py| counts(py, &fits.report.rows),
+        /// For each group, the parameters that its data do not determine.
+        unidentifiable = |fits, py| fits.each(py, |remarks| &remarks.unidentifiable),
+        /// For each group, what went wrong or is in doubt.
+        group_notes = |fits, py| fits.each(py, |remarks| &remarks.notes),
+        /// What concerns the whole table.
+        notes,
+    }
+    methods {
+        fn __len__(&self) -> usize {
+            self.report.groups.len()
+        }
+
+        /// A frame with a row for each group.
+        ///
+        /// `library` is "pandas" or "polars". The default is Polars for Polars data, else pandas.
+        #[pyo3(signature = (library=None))]
+        fn to_frame<'py>(
+            this: &Bound<'py, Self>,
+            library: Option<&str>,
+        ) -> PyResult<Bound<'py, PyAny>> {
+            let usual = if this.get().context.1 { "polars" } else { "pandas" };
+            helpers(this.py())?.call_method1("frame", (this, library.unwrap_or(usual)))
+        }
+
+        /// Writes the table as CSV, with every digit, or returns the text if no path is given.
+        ///
+        /// A label that a spreadsheet would run as a formula gets an apostrophe in front.
+        #[pyo3(signature = (path=None))]
+        fn to_csv(&self, path: Option<PathBuf>) -> PyResult<Option<String>> {
+            let Some(path) = path else { return Ok(Some(self.report.to_csv())) };
+            std::fs::write(path, self.report.to_csv())?;
+            Ok(None)
+        }
+    }
+}
+
+impl Fits {
+    fn each(&self, py: Python<'_>, part: fn(&Remarks) -> &[String]) -> PyResult<Py<PyAny>> {
+        let own = |group| self.report.remarks.get(&group).map_or(&[][..], part);
+        (0..self.report.groups.len()).map(own).collect::<Vec<_>>().into_py_any(py)
+    }
+}
+
+fn helpers(py: Python<'_>) -> PyResult<Bound<'_, PyModule>> {
+    py.import("downslope._groups")
+}
+
+fn arrays(py: Python<'_>, named: &Named<Vec<f64>>) -> PyResult<Py<PyAny>> {
+    let arrays = named.iter().map(|(name, values)| (name, PyArray1::from_slice(py, values)));
+    arrays.into_py_dict(py)?.into_py_any(py)
+}
+
+fn counts(py: Python<'_>, counts: &[usize]) -> PyResult<Py<PyAny>> {
+    PyArray1::from_iter(py, counts.iter().map(|&count| count as i64)).into_py_any(py)
+}

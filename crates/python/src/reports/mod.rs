@@ -1,0 +1,86 @@
+//! The library's reports as Python classes.
+
+mod class;
+mod fit;
+mod fits;
+
+use downslope::Report;
+use pyo3::IntoPyObjectExt;
+use pyo3::prelude::*;
+
+use self::class::class;
+pub use self::fit::Fit;
+pub use self::fits::Fits;
+
+pub fn wrap(py: Python<'_>, report: Report) -> PyResult<Py<PyAny>> {
+    match report {
+        Report::Derivative(report) => Derivative::from(report).into_py_any(py),
+        Report::Minimum(report) => Minimum::from(report).into_py_any(py),
+        Report::Fit(report) => Fit::from(report).into_py_any(py),
+        Report::Fits(report) => Fits::from(report).into_py_any(py),
+    }
+}
+
+class! {
+    /// Where a run of `minimize` or `maximize` ended, and why.
+    Minimum(downslope::Minimum, context: ())
+    attributes {
+        /// "converged", or "iteration_limit" after the steps asked of a first-order method.
+        status,
+        /// The formula's value at `point`.
+        value,
+        /// The value of each variable, by name.
+        point,
+        /// Where the run began, random starts included.
+        start,
+        /// The number of iterations taken.
+        iterations,
+        /// The method that ran.
+        method,
+        /// With `trace=True`, the iteration, point, value and gradient of each step from 0.
+        trace,
+        /// The verdict in plain words, then anything else worth knowing.
+        notes,
+    }
+    methods {}
+}
+
+class! {
+    /// A formula's derivatives. A number that does not exist is NaN, and a note says why.
+    Derivative(downslope::Derivative, context: ())
+    attributes {
+        /// "undefined" if the formula has no value at the point, and otherwise "converged".
+        status,
+        /// The formula as it was read.
+        formula,
+        /// The derivative by each variable, as text that parses back.
+        derivatives,
+        /// The same as LaTeX.
+        latex,
+        /// The formula's value at the point, or None without one.
+        value,
+        /// The value of each of `derivatives` at the point; empty without one.
+        gradient,
+        /// The tangent line or plane at the point, as a formula.
+        tangent,
+        /// The direction of steepest ascent, of length 1.
+        ascent,
+        /// The direction of steepest descent, of length 1.
+        descent,
+        /// With `hessian=True`, every second derivative as text: `second_derivatives["x"]["y"]`.
+        second_derivatives,
+        /// The value of each of `second_derivatives` at the point.
+        hessian,
+        /// With a finite difference, its method, and its h, exact value and error by variable.
+        differences,
+        /// With `steps=True`, the derivation of each of `derivatives`, outermost rule first.
+        steps,
+        /// With `steps=True` and a point, the table of back-propagation.
+        backward,
+        /// With `table=`, the variable and its rows.
+        table,
+        /// Anything else worth knowing.
+        notes,
+    }
+    methods {}
+}

@@ -1,0 +1,39 @@
+"""Differentiate, minimise and fit a typed formula, on machine code made for it.
+
+>>> import downslope
+>>> data = {"t": [0, 1, 2, 3, 4], "y": [8, 4, 2, 1, 0.5]}
+>>> round(downslope.fit("y ~ a*2^(-t/half)", data).params["half"], 9)
+1.0
+"""
+
+from ._errors import Error, InputError, NoAnswerError
+from ._native import (
+    Derivative,
+    Fit,
+    Fits,
+    Loss,
+    Minimum,
+    __version__,
+    diff,
+    fit,
+    maximize,
+    minimize,
+    objective,
+)
+
+__all__ = [
+    "Derivative",
+    "Error",
+    "Fit",
+    "Fits",
+    "InputError",
+    "Loss",
+    "Minimum",
+    "NoAnswerError",
+    "__version__",
+    "diff",
+    "fit",
+    "maximize",
+    "minimize",
+    "objective",
+]

@@ -18,7 +18,7 @@ const HARDEST: f64 = 1e-14;
 const VOUCHING: f64 = 2e-5;
 
 /// How often to start a new path, when the last one led on to another kink.
-const ROUNDS: usize = 4;
+const ROUNDS: usize = 6;
 
 struct Softened<'a> {
     compiled: Compiled<'a>,
@@ -82,13 +82,14 @@ pub fn round_off(compiled: &mut Compiled<'_>, mut stuck: Ending, task: &mut Task
         if ending.stop == Stop::Interrupted || runs_off(ending.stop) {
             return ending;
         }
-        if runs_off(stuck.stop) && !(limit.settled && rises_outwards(compiled, &ending.spot, task))
-        {
+        let bounded = limit.settled
+            && (!runs_off(stuck.stop) || rises_outwards(compiled, &ending.spot, task));
+        if matches!(stuck.stop, Stop::Unbounded { .. }) && !bounded {
             return Ending { stop: stuck.stop, ..ending };
         }
         let vouched = limit.settled && ending.spot.value >= limit.spot.value - limit.slack;
         ending.stop = if vouched { Stop::Converged(Test::Precision) } else { Stop::Stalled };
-        balanced |= vouched;
+        balanced = vouched && !balanced;
         stuck = ending;
     }
     if converged(&stuck) {

@@ -2,7 +2,7 @@
 
 use super::run::{Ending, Problem, Task};
 use crate::linalg::norm;
-use crate::report::text::number;
+use crate::report::text::{count, number};
 use crate::solve::{Driver, FirstOrder, Spot, Stepper, Stop, Tolerances};
 use crate::{Method, Options};
 
@@ -50,6 +50,9 @@ impl Task<'_> {
                 return Ending { stop: beyond, spot };
             }
         }
+        if stuck && self.options.batch.is_some() {
+            self.notes.push("Mini-batches keep the point moving, so give the iterations to take or a tolerance to stop at.".into());
+        }
         let fixed_steps = matches!(self.method, Method::Sign | Method::Rmsprop);
         if stop == Stop::Oscillating && fixed_steps && !Tolerances::of(self.options).any() {
             self.suggest_tolerance(&spot);
@@ -93,10 +96,7 @@ impl Task<'_> {
             let first_value = stepper.value();
             let result = match driver.run(&mut stepper) {
                 Stop::Converged(_) if stepper.value() <= first_value => {
-                    format!(
-                        "converges in {}",
-                        crate::report::text::count(driver.iterations, "iteration")
-                    )
+                    format!("converges in {}", count(driver.iterations, "iteration"))
                 }
                 Stop::IterationLimit if stepper.value() < first_value => {
                     format!("is stable, though {limit} iterations are not enough to converge")

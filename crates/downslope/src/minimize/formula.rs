@@ -1,8 +1,9 @@
 //! Minimises a formula.
 
+use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use downslope_formula::{Evaluator, Formula, Graph, Id, Looped, Op, Rewritten, Scope};
+use downslope_formula::{Evaluator, Formula, Graph, Id, Looped, Node, Op, Rewritten, Scope};
 
 use super::batches::Batches;
 use super::compiled::Compiled;
@@ -14,7 +15,7 @@ use crate::error::refuse;
 use crate::report::text::{count, list, number};
 use crate::solve::{Objective, Stop, Test, Variable};
 use crate::table::Rows;
-use crate::{Job, Method, Options, Result, Table};
+use crate::{Job, Method, Options, Progress, Result, Table};
 
 /// Newton's method is the surer, and up to this many variables it takes only milliseconds.
 const MOST_FOR_AUTO_NEWTON: usize = 100;
@@ -72,6 +73,17 @@ impl<'a> Job<'a, Minimize<'a>> {
 
     pub fn run(self) -> Result<Minimum> {
         let Job { verb: Minimize { formula, table, maximize }, options } = self;
+        // The watcher sees the formula's own value, not the negative that is minimised.
+        let watcher = options.watcher;
+        let flipped = |progress: Progress| {
+            watcher.map_or(ControlFlow::Continue(()), |watcher| {
+                watcher(Progress { value: -progress.value, ..progress })
+            })
+        };
+        let options = Options {
+            watcher: if maximize && watcher.is_some() { Some(&flipped) } else { watcher },
+            ..options
+        };
         let valued = options.start.iter().chain(&options.fix).map(|entry| entry.0);
         let given: Vec<&str> = valued.chain(options.bounds.iter().map(|entry| entry.0)).collect();
         let answer = |mut minimum: Minimum| {
@@ -157,6 +169,7 @@ impl<'a> Landscape<'a> {
         options: &'a Options<'a>,
     ) -> Result<Self> {
         let data = Data::borrowing(&rows.columns, rows.len());
+        let (graph, root) = with_fixed_values(graph, root, variables);
         let mut compiled =
             Compiled::new(graph, root, data, variables.iter().map(|variable| !variable.fixed));
         match options.batch {
@@ -184,9 +197,7 @@ impl<'a> Landscape<'a> {
         let written = &self.formula.graph;
         let mut graph = written.clone();
         let mut slopes = Vec::new();
-        for id in
-            written.ids().filter(|&id| matches!(written[id], downslope_formula::Node::Apply(..)))
-        {
+        for id in written.ids().filter(|&id| matches!(written[id], Node::Apply(..))) {
             let varying = written[id]
                 .operands()
                 .iter()
@@ -199,6 +210,20 @@ impl<'a> Landscape<'a> {
             slopes.into_iter().find_map(|(id, slope)| Some((id, values.culprit(slope)?.1)))?;
         Some((format!("`{}` has no finite slope", self.formula.excerpt(id)), row))
     }
+}
+
+/// Puts in the fixed variables as numbers, so that `x^a` with `a` fixed at 2 is a plain square.
+fn with_fixed_values(graph: Graph, root: Id, variables: &[Variable]) -> (Graph, Id) {
+    if !variables.iter().any(|variable| variable.fixed) {
+        return (graph, root);
+    }
+    let (graph, roots) = graph.rebuild(&[root], |graph, _, node| match node {
+        Node::Variable(k) if variables[k as usize].fixed => {
+            graph.constant(variables[k as usize].low)
+        }
+        _ => graph.folded(node),
+    });
+    (graph, roots[0])
 }
 
 impl Problem for Landscape<'_> {

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::run::{Ending, Task};
 use crate::report::Report;
 use crate::report::text::{count, list, number, table};
-use crate::solve::{Iterate, Stop, Test, Trace};
+use crate::solve::{Iterate, Stop, Test, Trace, Variable};
 use crate::{Error, Method, Named, Result, Status};
 
 /// The most variables that the report lists.
@@ -161,8 +161,7 @@ impl Task<'_> {
     /// Which variables started at random, are fixed, or ended on a bound.
     fn remarks(&self, point: &[f64]) -> Vec<String> {
         let mut remarks = Vec::new();
-        let mut remark = |test: &dyn Fn(&crate::solve::Variable, f64) -> bool,
-                          what: fmt::Arguments<'_>| {
+        let mut remark = |test: &dyn Fn(&Variable, f64) -> bool, what: fmt::Arguments<'_>| {
             let all = self.variables.iter().zip(point).zip(&*self.names);
             let mut names = all
                 .filter(|((variable, x), _)| test(variable, **x))

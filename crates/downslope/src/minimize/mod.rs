@@ -1,4 +1,8 @@
 //! The verbs `minimize` and `maximize`.
+//!
+//! `formula` and `closure` turn what the user gave into a problem, `run` takes any method over it,
+//! and `minimum` reports. What needs the graph, and so cannot live in [`crate::solve`], is here:
+//! `soften` and `continuation` for kinks and edges, and `plateau` for underflow.
 
 mod batches;
 mod closure;

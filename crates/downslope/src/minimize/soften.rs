@@ -170,6 +170,8 @@ impl Roughness {
         // An edge inside a branch that is not taken is no edge.
         let certain =
             graph.reachable_through(&roots, |id| !matches!(graph[id], Node::Apply(If, _)));
+        // A logarithm is its own barrier, unless a factor can tame it.
+        let tamed = graph.ids().any(|id| matches!(graph[id], Node::Apply(Tamed, _)));
         let mut places = Vec::new();
         for id in graph.ids() {
             let Node::Apply(op, [a, b, _]) = graph[id] else { continue };
@@ -188,6 +190,7 @@ impl Roughness {
                 }
                 (Hypot, _) => (Kind::Kink, id),
                 (Pow, _) if whole_power => continue,
+                (Log | Log2 | Log10 | Log1p, _) if !tamed => continue,
                 (Sqrt | Cbrt | Pow, _) if positive[a.index()] => (Kind::Tip, a),
                 (Sqrt | Pow | Log | Log2 | Log10, _) if !positive[a.index()] => (Kind::Edge, a),
                 (Log1p, _) => (Kind::Edge, build.with(Add, a, 1.0)),

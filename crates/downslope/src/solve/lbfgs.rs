@@ -20,7 +20,7 @@ pub struct Lbfgs<'b, O> {
     trial: Spot,
     direction: Vec<f64>,
     history: History,
-    /// The largest magnitude that each variable has had at a restart.
+    /// The magnitude that each variable has had, by which one that vanishes is judged.
     sizes: Vec<f64>,
     first_value: f64,
     /// The largest norm of the gradient at a start, and the norm when a step last gained.
@@ -190,6 +190,7 @@ impl<O: Objective> Descent for Lbfgs<'_, O> {
     }
 
     fn restart(&mut self, spot: Spot) {
+        self.sizes.iter_mut().zip(&spot.point).for_each(|(size, x)| *size = x.abs());
         self.least_slope = norm(&spot.gradient);
         self.first_slope = self.first_slope.max(self.least_slope);
         (self.here, self.passed, self.last_exhausted) = (spot, None, f64::INFINITY);

@@ -48,11 +48,7 @@ pub(crate) fn copy(to: &mut [f64], from: &[f64]) {
     if to.len() > 4 {
         return to.copy_from_slice(from);
     }
-    for i in 0..4 {
-        if let Some(to) = to.get_mut(i) {
-            *to = from[i];
-        }
-    }
+    (0..4).for_each(|i| to.get_mut(i).into_iter().for_each(|to| *to = from[i]));
 }
 
 /// An optimiser at some point of its run.

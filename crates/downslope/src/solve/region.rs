@@ -31,6 +31,13 @@ impl Quadratic {
 
     /// Finds Newton's step, if the quadratic is convex.
     pub fn newton_step(&mut self) -> bool {
+        let stride = self.gradient.len() + 1;
+        if self.solve(|entry| entry) {
+            let mut pivots = self.factor.iter().zip(&self.hessian).step_by(stride);
+            if pivots.all(|(pivot, entry)| pivot * pivot > 1e-10 * entry) {
+                return true;
+            }
+        }
         // A hair of damping lets a valley of equal minima pass as convex.
         [1e-14, 1e-12].iter().any(|hair| self.solve(|entry| entry * (1.0 + hair)))
     }

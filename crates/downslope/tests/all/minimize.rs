@@ -103,6 +103,9 @@ fn flat_minima_and_valleys_are_answers() {
         ("relu(1 - x)^2", "x=-3", 0.0),
         ("max(0, 1 - x)", "x=-3", 0.0),
         ("max(0, 1 - x)", "x=5", 0.0),
+        ("abs(x - 1) - abs(x - 3)", "x=2", -2.0),
+        ("relu(x - 1) - x", "x=0", -1.0),
+        ("abs(y + x/10 + 5log(x))", "", 0.0),
         ("(a + 10b)^2 + 5(c - d)^2 + (b - 2c)^4 + 10(a - d)^4", "a=3,b=-1,c=0,d=1", 0.0),
         ("(a + 10b - 11)^2 + 5(c - d)^2 + (b - 2c + 1)^4 + 10(a - d)^4", "a=3,b=-1,c=0,d=2", 0.0),
     ]);
@@ -162,6 +165,7 @@ fn endless_descent_names_its_variable() {
         ("log(x^2 - 2)", "x=3 in 0:", ("x", std::f64::consts::SQRT_2)),
         ("abs(y - 1) - x", "x=0,y=0", ("x", INFINITY)),
         ("x + y", "x=1 in 0:,y=1", ("y", -INFINITY)),
+        ("log(abs(x))", "x=0.3", ("x", 0.0)),
         ("log(x)", "x=1", ("x", 0.0)),
         ("log(x - 1) + y^2", "x=3,y=1", ("x", 1.0)),
         ("-1/x^2", "x=1", ("x", 0.0)),
@@ -285,4 +289,11 @@ fn long_sums_run_as_loops_and_agree_with_the_same_written_out() {
     let shrunk: Vec<f64> = (1..=120).map(|i| (f64::from(i) / 60.0 - 0.5).max(0.0)).collect();
     assert_near(lasso.point.values(), &shrunk, 1e-6);
     assert_eq!(lasso.status, Status::Converged);
+}
+
+#[test]
+fn a_fixed_exponent_is_a_plain_number() {
+    let minimum = minimize("x^a").fix("a", 2.0).start("x", -3.0).run().unwrap();
+    assert_eq!(minimum.point.values(), [0.0, 2.0]);
+    assert_eq!(minimum.notes[1..], ["Held fixed: a."]);
 }

@@ -72,7 +72,11 @@ impl<'a> Survey<'a> {
         let mut direction = vec![0.0; n];
         for (i, curvature) in curvatures.iter().enumerate() {
             let visible = (100.0 * self.lookout.noise / curvature).sqrt();
-            let size = here.point[i].abs().max(1e-6 * self.past.sizes[i]);
+            let size = if here.point[i].is_normal() {
+                here.point[i].abs()
+            } else {
+                1e-6 * self.past.sizes[i]
+            };
             let first = if size > 0.0 {
                 visible.min(1e-6 * size).max(1e-14 * size)
             } else {

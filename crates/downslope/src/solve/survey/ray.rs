@@ -58,7 +58,16 @@ impl Lookout<'_> {
             if !(value <= lowest + noise && value.is_finite()) {
                 return Ray { end: End::Rises(distance), ..ray };
             }
-            if value < lowest.min(self.here.value - noise) && self.trial.is_defined() {
+            // Far out on level ground, a fall with no slope to show for it is rounding.
+            let near = || {
+                self.trial
+                    .point
+                    .iter()
+                    .zip(&self.here.point)
+                    .all(|(to, from)| to.abs() < 1e9 * from.abs().max(1.0))
+            };
+            let backed = slope != 0.0 || (ray.sloped.is_some() && ray.level.is_none()) || near();
+            if backed && value < lowest.min(self.here.value - noise) && self.trial.is_defined() {
                 (lowest, ray.lower) = (value, Some(distance));
             }
             if slope != 0.0 {

@@ -37,6 +37,8 @@ pub enum Verb {
     Maximize(Minimize),
     /// Fit `response ~ model` to a table by least squares
     Fit(Fit),
+    /// Find every minimum, maximum and saddle, with proof
+    Extrema(Extrema),
     /// Open a page on which to drag tangents, race optimisers and fit data
     Explore(crate::explore::Explore),
     /// Print a script that completes this command in a shell
@@ -98,10 +100,31 @@ pub struct Minimize {
     /// The sheet of a workbook to read
     #[arg(long, value_name = "NAME", requires = "data")]
     pub sheet: Option<String>,
+    /// Search everywhere within the bounds, and prove the answer if possible
+    #[arg(long, conflicts_with_all = ["method", "plot"])]
+    pub global: bool,
+    /// How long a global search may take [default: 10]
+    #[arg(long, value_name = "S", requires = "global")]
+    pub seconds: Option<f64>,
     #[command(flatten)]
     pub solver: Solver,
     #[command(flatten)]
     pub plot: PlotFlags,
+}
+
+#[derive(Args)]
+pub struct Extrema {
+    #[command(flatten)]
+    pub common: Common,
+    /// The box to search [default: everywhere, or as far as a proof reaches]
+    #[arg(long, value_name = "x=-5:5,y=0:", value_parser = values::ranges)]
+    pub bounds: Vec<List<(f64, f64)>>,
+    /// Values to hold fixed
+    #[arg(long, value_name = "c=0", value_parser = values::numbers)]
+    pub fix: Vec<List<f64>>,
+    /// How long the search may take [default: 10]
+    #[arg(long, value_name = "S")]
+    pub seconds: Option<f64>,
 }
 
 #[derive(Args)]

@@ -7,7 +7,7 @@ use clap::CommandFactory;
 use downslope::{Error, Result, Table, read_formula};
 use downslope_plot::Figure;
 
-use crate::arguments::{Arguments, Diff, Fit, Minimize, Verb};
+use crate::arguments::{Arguments, Diff, Extrema, Fit, Minimize, Verb};
 use crate::output::{NO_ANSWER, print, report};
 use crate::plot::{Plot, and_draw};
 use crate::values::entries;
@@ -19,6 +19,7 @@ pub fn run(verb: Verb) -> Result<ExitCode> {
         Verb::Minimize(flags) => minimize(&flags, false),
         Verb::Maximize(flags) => minimize(&flags, true),
         Verb::Fit(flags) => fit(&flags),
+        Verb::Extrema(flags) => extrema(&flags),
         Verb::Explore(flags) => crate::explore::explore(&flags),
         Verb::Completions { shell } => {
             let mut script = Vec::new();
@@ -67,6 +68,10 @@ fn minimize(flags: &Minimize, highest: bool) -> Result<ExitCode> {
     let job = if highest { downslope::maximize(&formula) } else { downslope::minimize(&formula) };
     let job = table.iter().fold(job, |job, table| job.data(table));
     let (solver, sketch) = (&flags.solver, plot.is_some());
+    if flags.global {
+        let job = flags.seconds.into_iter().fold(job.global(), |job, seconds| job.seconds(seconds));
+        return report(watched(|watcher| job.options(solver.options(watcher, false)).run()), json);
+    }
     if solver.method.len() < 2 {
         let outcome = watched(|watcher| job.options(solver.options(watcher, sketch)).run());
         return and_draw(plot, table.as_ref(), outcome, |outcome| report(outcome, json));
@@ -79,6 +84,18 @@ fn minimize(flags: &Minimize, highest: bool) -> Result<ExitCode> {
         plot.show(Figure::of_descent(&race.runs, table.as_ref(), &plot.view), answers > 0)?;
     }
     Ok(if answers < solver.method.len() { NO_ANSWER.into() } else { code })
+}
+
+fn extrema(flags: &Extrema) -> Result<ExitCode> {
+    let formula = read_formula(&flags.common.formula)?;
+    let outcome = watched(|watcher| {
+        let mut job = downslope::extrema(&formula).watcher(watcher);
+        job = entries(&flags.bounds)
+            .fold(job, |job, (name, (low, high))| job.bounds(name, low, high));
+        job = entries(&flags.fix).fold(job, |job, (name, value)| job.fix(name, value));
+        flags.seconds.into_iter().fold(job, |job, seconds| job.seconds(seconds)).run()
+    });
+    report(outcome, flags.common.json)
 }
 
 fn fit(flags: &Fit) -> Result<ExitCode> {

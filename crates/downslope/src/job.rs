@@ -100,6 +100,14 @@ pub struct Options<'a> {
     pub watcher: Option<Watcher<'a>>,
 }
 
+impl<'a> Options<'a> {
+    /// The names that have a start, bounds or a fixed value.
+    pub(crate) fn given(&self) -> Vec<&'a str> {
+        let valued = self.start.iter().chain(&self.fix).map(|entry| entry.0);
+        valued.chain(self.bounds.iter().map(|entry| entry.0)).collect()
+    }
+}
+
 /// A verb with its options, ready to `run`.
 #[must_use = "a job does nothing until it is run"]
 pub struct Job<'a, Verb> {

@@ -6,6 +6,7 @@ pub mod fit;
 mod job;
 pub mod linalg;
 mod minimize;
+pub mod prove;
 pub mod report;
 pub mod solve;
 mod source;
@@ -19,6 +20,7 @@ pub use minimize::{
     Loss, Minimize, MinimizeFn, Minimum, Race, maximize, minimize, minimize_fn, minimize_objective,
     minimize_with_gradient, objective,
 };
+pub use prove::{Extrema, GlobalMinimum, extrema};
 pub use report::{Named, Report, Status};
 pub use source::{constant, read_formula};
 pub use table::Table;

@@ -23,9 +23,9 @@ const MOST_FOR_AUTO_NEWTON: usize = 100;
 /// Finds the lowest or the highest point of a formula.
 #[derive(Clone, Copy)]
 pub struct Minimize<'a> {
-    formula: &'a str,
-    table: Option<&'a Table<'a>>,
-    maximize: bool,
+    pub(crate) formula: &'a str,
+    pub(crate) table: Option<&'a Table<'a>>,
+    pub(crate) maximize: bool,
 }
 
 /// Finds a local minimum of `formula`.
@@ -45,7 +45,7 @@ pub fn maximize(formula: &str) -> Job<'_, Minimize<'_>> {
 }
 
 /// Parses `text`, and reads the rows that it uses.
-pub(super) fn read<'t>(
+pub(crate) fn read<'t>(
     text: &str,
     table: Option<&'t Table<'_>>,
     given: &[&str],
@@ -62,6 +62,12 @@ pub(super) fn read<'t>(
         refuse!("the data has no row with a value in every column that the formula uses");
     }
     Ok((formula, rows))
+}
+
+/// What a report should say of the rows that were read.
+pub(crate) fn remarks(rows: &Rows<'_>) -> Vec<String> {
+    let skipped = format!("Left out {} with a missing value.", count(rows.skipped, "row"));
+    (rows.skipped > 0).then_some(skipped).into_iter().chain(rows.notes.iter().cloned()).collect()
 }
 
 impl<'a> Job<'a, Minimize<'a>> {
@@ -84,8 +90,7 @@ impl<'a> Job<'a, Minimize<'a>> {
             watcher: if maximize && watcher.is_some() { Some(&flipped) } else { watcher },
             ..options
         };
-        let valued = options.start.iter().chain(&options.fix).map(|entry| entry.0);
-        let given: Vec<&str> = valued.chain(options.bounds.iter().map(|entry| entry.0)).collect();
+        let given = options.given();
         let answer = |mut minimum: Minimum| {
             minimum.formula = Some(formula.into());
             if !minimum.steps().is_empty() {
@@ -118,12 +123,7 @@ impl<'a> Job<'a, Minimize<'a>> {
             let names = formula.columns.iter().map(|&column| table.names()[column].clone());
             minimum.data = Some((names.collect(), rows.len()));
         }
-        if rows.skipped > 0 {
-            minimum
-                .notes
-                .push(format!("Left out {} with a missing value.", count(rows.skipped, "row")));
-        }
-        minimum.notes.extend(rows.notes);
+        minimum.notes.extend(remarks(&rows));
         answer(minimum)
     }
 }

@@ -22,8 +22,10 @@ mod soften;
 mod start;
 
 pub use closure::{MinimizeFn, minimize_fn, minimize_objective, minimize_with_gradient};
+pub(crate) use compiled::Compiled;
 pub use formula::{Minimize, maximize, minimize};
 
 pub use loss::{Loss, objective};
 pub use minimum::Minimum;
+pub(crate) use nodes::Data;
 pub use race::Race;

@@ -14,6 +14,8 @@ pub use named::Named;
 pub enum Report {
     Derivative(crate::Derivative),
     Minimum(crate::Minimum),
+    Global(crate::GlobalMinimum),
+    Extrema(crate::Extrema),
     Fit(crate::Fit),
     /// Groups give no answer as a whole only when they are interrupted.
     Fits(crate::Fits),
@@ -35,6 +37,8 @@ impl Report {
         match self {
             Report::Derivative(derivative) => derivative.status,
             Report::Minimum(minimum) => minimum.status,
+            Report::Global(minimum) => minimum.status,
+            Report::Extrema(extrema) => extrema.status,
             Report::Fit(fit) => fit.status,
             Report::Fits(_) => Status::Interrupted,
         }
@@ -46,6 +50,8 @@ impl std::fmt::Display for Report {
         match self {
             Report::Derivative(derivative) => derivative.fmt(f),
             Report::Minimum(minimum) => minimum.fmt(f),
+            Report::Global(minimum) => minimum.fmt(f),
+            Report::Extrema(extrema) => extrema.fmt(f),
             Report::Fit(fit) => fit.fmt(f),
             Report::Fits(fits) => fits.fmt(f),
         }

@@ -1,4 +1,6 @@
+mod extrema;
 mod fit;
+mod global;
 mod groups;
 mod minimize;
 mod minimize_data;

@@ -19,6 +19,7 @@ impl Figure {
             (Report::Minimum(run), _) => Figure::of_descent(std::slice::from_ref(run), table, view),
             (Report::Fit(fit), Some(table)) => Figure::of_fit(fit, table, view),
             (Report::Fits(fits), Some(table)) => Figure::of_fits(fits, table, view),
+            (Report::Global(_) | Report::Extrema(_), _) => refuse!("there is no plot of a proof"),
             (_, None) => refuse!("a plot of a fit needs the table that was fitted"),
         }
     }

@@ -16,6 +16,8 @@ pub fn wrap(py: Python<'_>, report: Report) -> PyResult<Py<PyAny>> {
     match report {
         Report::Derivative(report) => Derivative::from(report).into_py_any(py),
         Report::Minimum(report) => Minimum::from(report).into_py_any(py),
+        Report::Global(report) => GlobalMinimum::from(report).into_py_any(py),
+        Report::Extrema(report) => Extrema::from(report).into_py_any(py),
         Report::Fit(report) => Fit::from(report).into_py_any(py),
         Report::Fits(report) => Fits::from(report).into_py_any(py),
     }
@@ -40,6 +42,52 @@ class! {
         /// With `trace=True`, the iteration, point, value and gradient of each step from 0.
         trace,
         /// The verdict in plain words, then anything else worth knowing.
+        notes,
+    }
+    methods {}
+}
+
+class! {
+    /// The lowest point within the bounds, or for `maximize` the highest.
+    GlobalMinimum(downslope::GlobalMinimum, context: ())
+    attributes {
+        /// "proved", or "converged" for a local minimum that is merely the best found.
+        status,
+        /// The formula's value at `point`.
+        value,
+        /// The value of each variable, by name.
+        point,
+        /// The true optimum is no lower than this, whatever the status.
+        lower_bound,
+        /// The true optimum is no higher than this.
+        upper_bound,
+        /// The points that reach the value. Without a proof, only the best.
+        minimizers,
+        /// Whether it is proved that there are no others.
+        complete,
+        /// The number of cells examined.
+        iterations,
+        /// Anything else worth knowing.
+        notes,
+    }
+    methods {}
+}
+
+class! {
+    /// The stationary points of a formula inside its bounds.
+    Extrema(downslope::Extrema, context: ())
+    attributes {
+        /// "proved", or "converged" if none is missed but some entry is in doubt.
+        status,
+        /// A dict for each, with its kind (minimum, maximum, saddle or flat), point and value.
+        extrema,
+        /// Where the formula is not smooth.
+        breaks,
+        /// In one variable, where the formula rises and falls.
+        stretches,
+        /// The box that was searched.
+        bounds,
+        /// Anything else worth knowing.
         notes,
     }
     methods {}

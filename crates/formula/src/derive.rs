@@ -8,7 +8,6 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 
 use crate::graph::{Graph, Id, Node};
-use crate::limits;
 use crate::ops::Op;
 
 /// The slope of the root with respect to a node, as `shared * rest`. Under a sum over rows,
@@ -43,16 +42,15 @@ impl Graph {
     }
 
     /// The derivatives of `root` with respect to one variable, of orders 0 to `order`, or `None`
-    /// if they take more than [`limits::HIGHER_ORDER`]. `root` must not sum over rows.
+    /// if they use up `budget`, which counts operations. `root` must not sum over rows.
     ///
     /// Repeating [`Graph::gradient`] would grow exponentially. Here Leibniz's rule is applied to
     /// `y' = slope * operand'`, in which the slope is one more node with derivatives of its own.
-    pub fn derivatives(&mut self, root: Id, variable: usize, order: usize) -> Option<Vec<Id>> {
+    pub fn derivatives(&mut self, root: Id, variable: usize, order: usize, budget: &mut usize) -> Option<Vec<Id>> {
         let [zero, one] = [0.0, 1.0].map(|value| self.constant(value));
         let mut known = FxHashMap::<(Id, usize), Id>::default();
         let mut slopes = FxHashMap::<(Id, usize), Id>::default();
         let mut pending: Vec<(Id, usize)> = (1..=order).map(|k| (root, k)).collect();
-        let (mut work, budget) = (0, limits::HIGHER_ORDER + 20 * self.len());
         while let Some(&(id, k)) = pending.last() {
             let (node, waiting) = (self[id], pending.len());
             let mut total =
@@ -83,10 +81,7 @@ impl Graph {
                     }
                     binomial = binomial * (k - 1 - j) as f64 / (j + 1) as f64;
                 }
-                work += k;
-            }
-            if work > budget {
-                return None;
+                *budget = budget.checked_sub(k)?;
             }
             if pending.len() == waiting {
                 known.entry((id, k)).or_insert(total);

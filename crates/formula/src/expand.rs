@@ -150,7 +150,9 @@ impl<'a> Expander<'a> {
     fn expand(&mut self, expr: &'a Expr<'a>) -> Result<Id, Error> {
         let span = expr.span;
         self.depth += 1;
-        self.spend(1, span)?;
+        // Looking a name up takes time in proportion to its length.
+        let length = if let Kind::Name(name) | Kind::Quoted(name) = expr.kind { name.len() } else { 0 };
+        self.spend(1 + length / 64, span)?;
         let id = match &expr.kind {
             Kind::Number { value, exact } => {
                 let id = self.number(*value, span);

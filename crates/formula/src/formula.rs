@@ -75,8 +75,7 @@ impl Formula {
 
     /// The same values without needless overflow, NaN or cancellation.
     pub fn rewritten(&self) -> Rewritten {
-        let (graph, roots) =
-            self.graph.rebuild(&self.roots(), |graph, _, node| rewrite(graph, node));
+        let (graph, roots) = rewrite(&self.graph, &self.roots());
         Rewritten { graph, response: self.response.map(|_| roots[0]), body: roots[roots.len() - 1] }
     }
 

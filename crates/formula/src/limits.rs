@@ -12,10 +12,13 @@ pub const EXPANDED_NESTING: usize = 1000;
 /// Operations and names, counted after expanding defined functions and indexed sums.
 pub const OPERATIONS: usize = 2_000_000;
 
+/// Parameters of a defined function.
+pub const PARAMETERS: usize = 100;
+
 /// The order of a derivative.
 pub const ORDER: usize = 100;
 
-/// Operations in computing a higher derivative, beyond 20 for each of the formula's own.
+/// Operations in computing higher derivatives, beyond 20 for each of the gradient's.
 pub const HIGHER_ORDER: usize = 1_000_000;
 
 /// Terms and factors handled in writing derivatives out, beyond 50 for each operation.

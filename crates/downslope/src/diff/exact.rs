@@ -1,13 +1,16 @@
 //! Exact derivatives at a point. Where the chain rule cannot be trusted, limits decide.
 
-use downslope_formula::{Evaluator, Graph, Id, Node, Op, Rewritten, limits};
+use downslope_formula::{Estimate, Formula, Graph, Id, Measured, Node, Rewritten, Scope, limits};
+use rustc_hash::FxHashMap;
 
 use super::Problem;
-use super::limit::{Flaw, settle};
+use super::limit::{Flaw, agree, settle};
 use crate::error::{Result, refuse};
 
 /// The most operations, summed over the derivatives at one point, whose limits are taken.
 const MOST_CHECKED: usize = 50_000;
+
+type Outcome = std::result::Result<Estimate, Flaw>;
 
 /// The value and its successive derivatives, of which the last is taken along `variable`.
 pub(super) struct Ladder {
@@ -16,34 +19,31 @@ pub(super) struct Ladder {
 }
 
 /// The graph of a formula and of the derivatives that were asked for.
-pub(super) struct Exact {
+pub(super) struct Exact<'a> {
+    places: FxHashMap<&'a str, usize>,
     graph: Graph,
     body: Id,
     gradient: Vec<Id>,
+    /// The operations left for higher derivatives.
+    budget: usize,
 }
 
-impl Exact {
-    pub fn new(problem: &Problem) -> Exact {
+impl<'a> Exact<'a> {
+    pub fn new(problem: &'a Problem) -> Self {
         let Rewritten { mut graph, body, .. } = problem.formula.rewritten();
         let gradient = graph.gradient(body, problem.formula.variables.len());
-        Exact { graph, body, gradient }
+        let places = problem.formula.variables.iter().map(String::as_str).zip(0..).collect();
+        Exact { budget: limits::HIGHER_ORDER + 20 * graph.len(), places, graph, body, gradient }
     }
 
     pub fn ladder(&mut self, variable: usize, order: usize) -> Result<Ladder> {
-        let rungs = match order {
-            1 => Some(vec![self.body, self.gradient[variable]]),
-            _ => self.graph.derivatives(self.body, variable, order),
+        let slope = self.gradient[variable];
+        let Some(mut rungs) = self.graph.derivatives(slope, variable, order - 1, &mut self.budget)
+        else {
+            refuse!("order {order} takes too many operations; lower it, or name one variable");
         };
-        let Some(rungs) = rungs.filter(|_| order == 1 || self.has_room()) else {
-            refuse!(
-                "order {order} takes too many operations for this formula; ask for a lower one"
-            );
-        };
+        rungs.insert(0, self.body);
         Ok(Ladder { rungs, variable })
-    }
-
-    fn has_room(&self) -> bool {
-        self.graph.len() <= 2 * limits::OPERATIONS
     }
 
     /// Row by row, up to the diagonal.
@@ -51,10 +51,12 @@ impl Exact {
         let mut ladders = Vec::new();
         for (row, &first) in wrt.iter().enumerate() {
             let slope = self.gradient[first];
+            let before = self.graph.len();
             let second = self.graph.gradient(slope, self.gradient.len());
-            if !self.has_room() {
-                refuse!("the Hessian takes more than {} operations", 2 * limits::OPERATIONS);
-            }
+            let Some(left) = self.budget.checked_sub(self.graph.len() - before) else {
+                refuse!("the Hessian takes too many operations; name fewer variables");
+            };
+            self.budget = left;
             let ladder = |&variable: &usize| Ladder {
                 rungs: vec![self.body, slope, second[variable]],
                 variable,
@@ -64,53 +66,58 @@ impl Exact {
         Ok(ladders)
     }
 
-    /// The value, and the top of each ladder.
+    /// The value, and the top of each ladder. `printed` has the formula of each top, where known.
     pub fn at(
         &self,
         point: &[f64],
         ladders: &[Ladder],
-    ) -> (f64, Vec<std::result::Result<f64, Flaw>>) {
-        let values = Evaluator::new(&self.graph, point, &[], 0);
-        let value = values.value(self.body);
-        let doubts: Vec<Id> =
-            self.graph.ids().filter(|&id| self.is_doubtful(id, &values)).collect();
+        printed: &[Option<&String>],
+    ) -> (f64, Vec<Outcome>) {
+        let measured = Measured::new(&self.graph, point);
+        let value = measured.estimate(self.body).value;
+        let singular: Vec<Id> = self.graph.ids().filter(|&id| measured.is_singular(id)).collect();
         let mut doubtful = vec![false; point.len()];
-        for id in self.graph.reachable(&doubts) {
+        for id in self.graph.reachable(&singular) {
             if let Node::Variable(k) = self.graph[id] {
                 doubtful[k as usize] = true;
             }
         }
         let mut checked = 0;
-        let top = |ladder: &Ladder| {
-            let direct = values.value(ladder.rungs[ladder.rungs.len() - 1]);
-            match () {
-                () if !value.is_finite() => Ok(f64::NAN),
-                // Adding zero turns -0 into 0.
-                () if direct.is_finite() && !doubtful[ladder.variable] => Ok(direct + 0.0),
-                () if checked > MOST_CHECKED => Err(Flaw::Unchecked),
-                () => {
-                    let (graph, rungs) =
-                        self.graph.rebuild(&ladder.rungs, |graph, _, node| graph.insert(node));
-                    checked += graph.len() + self.graph.len() / 100;
-                    settle(&graph, &Ladder { rungs, ..*ladder }, point).map(|slope| slope + 0.0)
-                }
-            }
+        let top = |(ladder, printed): (&Ladder, &Option<&String>)| {
+            let direct = measured.estimate(ladder.rungs[ladder.rungs.len() - 1]);
+            let slope = if !value.is_finite() {
+                Estimate { value: f64::NAN, error: 0.0 }
+            } else if direct.value.is_finite() && !doubtful[ladder.variable] {
+                let has_cancelled = !(direct.error <= 1e-13 * direct.value.abs());
+                let other =
+                    printed.filter(|_| has_cancelled).and_then(|text| self.evaluate(text, point));
+                other
+                    .filter(|&other| 4.0 * other.error < direct.error && agree(other, direct))
+                    .unwrap_or(direct)
+            } else if checked > MOST_CHECKED {
+                return Err(Flaw::Unchecked);
+            } else {
+                let (graph, rungs) =
+                    self.graph.rebuild(&ladder.rungs, |graph, _, node| graph.insert(node));
+                checked += graph.len() + self.graph.len() / 100;
+                Estimate { value: settle(&graph, &Ladder { rungs, ..*ladder }, point)?, error: 0.0 }
+            };
+            // Adding zero turns -0 into 0.
+            Ok(Estimate { value: slope.value + 0.0, ..slope })
         };
-        (value + 0.0, ladders.iter().map(top).collect())
+        (value + 0.0, ladders.iter().zip(printed).map(top).collect())
     }
 
-    /// Whether the node sits on a kink or a jump, or has taken zero times infinity as zero.
-    fn is_doubtful(&self, id: Id, values: &Evaluator) -> bool {
-        let Node::Apply(op, operands) = self.graph[id] else { return false };
-        let [a, b, _] = operands.map(|operand| values.value(operand));
-        match op {
-            Op::Chain | Op::Tamed => (a * b).is_nan() && values.value(id) == 0.0,
-            Op::Abs | Op::Sign | Op::Relu => a == 0.0,
-            Op::Floor => a.fract() == 0.0,
-            Op::Min | Op::Max | Op::Less | Op::LessEqual | Op::Equal => a == b,
-            Op::Atan2 => a == 0.0 && b <= 0.0,
-            // A value that has come back from infinity, as atan(1/x) does at 0.
-            _ => (a.is_infinite() || b.is_infinite()) && values.value(id).is_finite(),
-        }
+    /// A printed derivative has had its cancelling terms taken out, so it may keep a tail that
+    /// the chain rule loses, as `1/(1 + x)^2` does for `x/(1 + x)`.
+    fn evaluate(&self, text: &str, point: &[f64]) -> Option<Estimate> {
+        let given: Vec<&str> =
+            ["pi", "e"].into_iter().filter(|name| self.places.contains_key(name)).collect();
+        let formula =
+            Formula::parse(text).ok()?.bind(&Scope { given: &given, ..Scope::default() }).ok()?;
+        let values =
+            formula.variables.iter().map(|name| Some(point[*self.places.get(name.as_str())?]));
+        let Rewritten { graph, body, .. } = formula.rewritten();
+        Some(Measured::new(&graph, &values.collect::<Option<Vec<f64>>>()?).estimate(body))
     }
 }

@@ -5,7 +5,7 @@
 
 use std::fmt;
 
-use downslope_formula::{Evaluator, Graph, Node, Op};
+use downslope_formula::{Estimate, Graph, Measured};
 
 use super::exact::Ladder;
 use crate::report::text::number;
@@ -44,25 +44,20 @@ impl fmt::Display for Flaw {
     }
 }
 
-#[derive(Clone, Copy)]
-struct Estimate {
-    value: f64,
-    error: f64,
+pub(super) fn agree(a: Estimate, b: Estimate) -> bool {
+    let gap = (a.value - b.value).abs();
+    a.value == b.value
+        || gap.is_finite() && gap <= 8.0 * (a.error + b.error) + 1e-12 * a.value.abs()
 }
 
-impl Estimate {
-    fn agrees(self, other: Estimate) -> bool {
-        let gap = (self.value - other.value).abs();
-        let slack = 8.0 * (self.error + other.error) + 1e-12 * self.value.abs();
-        self.value == other.value || gap.is_finite() && gap <= slack
-    }
-
-    /// The shortest decimal within the error.
-    fn rounded(self) -> f64 {
-        let shorter = (0..16).filter_map(|places| format!("{:.places$e}", self.value).parse().ok());
-        let near = |value: &f64| (value - self.value).abs() <= 2.0 * self.error;
-        [0.0].into_iter().chain(shorter).find(near).unwrap_or(self.value)
-    }
+/// The shortest decimal within the error.
+fn rounded(Estimate { value, error }: Estimate) -> f64 {
+    let shorter = (0..16).filter_map(|places| format!("{value:.places$e}").parse().ok());
+    [0.0]
+        .into_iter()
+        .chain(shorter)
+        .find(|short| (short - value).abs() <= 2.0 * error)
+        .unwrap_or(value)
 }
 
 /// The top of the ladder at `point`, provided that every rung below it is continuous there.
@@ -75,15 +70,15 @@ pub(super) fn settle(graph: &Graph, ladder: &Ladder, point: &[f64]) -> Result<f6
         let limits: Option<Vec<Estimate>> = sides.iter().map(|side| side[order]).collect();
         let direct = Estimate { error: 0.0, ..direct };
         top = match limits.as_deref() {
-            Some(limits) if order == 0 && !limits.iter().all(|limit| limit.agrees(direct)) => {
+            Some(limits) if order == 0 && !limits.iter().all(|&limit| agree(limit, direct)) => {
                 return Err(Flaw::Jump);
             }
-            Some(&[left, right]) if !left.agrees(right) => {
-                return Err(Flaw::Kink { order, left: left.rounded(), right: right.rounded() });
+            Some(&[left, right]) if !agree(left, right) => {
+                return Err(Flaw::Kink { order, left: rounded(left), right: rounded(right) });
             }
-            Some([limit, ..]) if limit.value.is_infinite() => Err(Flaw::Infinite(limit.value)),
-            Some([limit, ..]) if limit.agrees(direct) => Ok(direct.value),
-            Some([limit, ..]) => Ok(limit.rounded()),
+            Some(&[limit, ..]) if limit.value.is_infinite() => Err(Flaw::Infinite(limit.value)),
+            Some(&[limit, ..]) if agree(limit, direct) => Ok(direct.value),
+            Some(&[limit, ..]) => Ok(rounded(limit)),
             _ if direct.value.is_infinite() => Err(Flaw::Infinite(direct.value)),
             _ => Err(Flaw::Unsettled),
         };
@@ -117,29 +112,8 @@ fn approach(
 
 /// The value of each rung, with the rounding error that it has gathered.
 fn sample(graph: &Graph, ladder: &Ladder, point: &[f64]) -> Vec<Estimate> {
-    // Errors are tried at this many times their size, so that rounding does not hide their effect.
-    const MAGNIFIED: f64 = 16.0;
-    let values = Evaluator::new(graph, point, &[], 0);
-    let mut errors = vec![0.0; graph.len()];
-    for id in graph.ids() {
-        let (Node::Apply(op, operands), value) = (graph[id], values.value(id)) else { continue };
-        let carried =
-            (0..op.arity()).filter(|&place| errors[operands[place].index()] != 0.0).map(|place| {
-                let mut moved = operands.map(|operand| values.value(operand));
-                moved[place] += MAGNIFIED * errors[operands[place].index()];
-                let moved = op.value(moved);
-                // A negative base has only whole powers, so its exponent must have been exact.
-                let exact = op == Op::Pow && place == 1 && moved.is_nan() && !value.is_nan();
-                if moved == value || exact { 0.0 } else { (moved - value).abs() / MAGNIFIED }
-            });
-        let own = if op.jumps() || value.is_infinite() { 0.0 } else { f64::EPSILON * value.abs() };
-        errors[id.index()] = own + carried.sum::<f64>();
-    }
-    ladder
-        .rungs
-        .iter()
-        .map(|&id| Estimate { value: values.value(id), error: errors[id.index()] })
-        .collect()
+    let measured = Measured::new(graph, point);
+    ladder.rungs.iter().map(|&id| measured.estimate(id)).collect()
 }
 
 /// Where the samples are heading, by Aitken's extrapolation, which is exact for `L + c*h^p`.

@@ -128,7 +128,14 @@ impl<'a> Diff<'a> {
             report.notes.push(format!("{why}, so only their numbers are given."));
         }
         if let Some((name, range)) = self.table {
-            report.table = Some(working::table(&problem, values, name, range, self.order)?);
+            report.table = Some(working::table(
+                &problem,
+                values,
+                name,
+                range,
+                self.order,
+                report.derivatives.get(name),
+            )?);
         }
         if let Some(point) = point {
             point::add(self, &problem, point, &mut report)?;

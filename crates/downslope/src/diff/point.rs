@@ -1,7 +1,7 @@
 //! Everything that is reported at a point: value, slopes, tangent and directions.
 
 use downslope_formula::print::{number, spelled};
-use downslope_formula::{Evaluator, Rewritten};
+use downslope_formula::{Estimate, Evaluator, Measured, Rewritten};
 
 use super::differences::Stencil;
 use super::exact::Exact;
@@ -24,38 +24,45 @@ pub(super) fn add(
     report.at = Named::new(formula.variables.clone(), point.clone());
 
     let mut exact = Exact::new(problem);
-    let mut ladders = Vec::new();
-    for order in [job.order, 1] {
-        for &variable in wrt {
-            ladders.push(exact.ladder(variable, order)?);
-        }
-        if order == 1 {
-            break;
-        }
+    let (mut ladders, mut printed) = (Vec::new(), Vec::new());
+    for (k, &variable) in wrt.iter().enumerate() {
+        ladders.push(exact.ladder(variable, job.order)?);
+        printed.push(report.derivatives.values().get(k));
+    }
+    // The tangent needs the first derivatives, whatever the order.
+    for &variable in wrt.iter().filter(|_| job.order > 1) {
+        ladders.push(exact.ladder(variable, 1)?);
+        printed.push(None);
     }
     let pure = ladders.len();
+    let pairs =
+        (0..if job.hessian { wrt.len() } else { 0 }).flat_map(|i| (0..=i).map(move |j| (i, j)));
     if job.hessian {
         ladders.extend(exact.hessian(wrt)?);
+        let texts = report.second_derivatives.as_ref();
+        printed.extend(pairs.clone().map(|(i, j)| texts.map(|rows| &rows.values()[i].values()[j])));
     }
-    let (value, slopes) = exact.at(&point, &ladders);
+    let (value, slopes) = exact.at(&point, &ladders, &printed);
     report.value = Some(value);
     if !value.is_finite() {
         let cause = formula.blame(&point, &[], 0).map_or("it overflows".into(), |(cause, _)| cause);
         report.notes.insert(0, format!("The formula has no value at this point: {cause}."));
         report.status = Status::Undefined;
     }
-    let numbers: Vec<f64> = slopes.iter().map(|slope| slope.unwrap_or(f64::NAN)).collect();
-    let pairs = (0..wrt.len()).flat_map(|i| (0..=i).map(move |j| (i, j))).take(slopes.len() - pure);
+    let numbers: Vec<f64> =
+        slopes.iter().map(|slope| slope.map_or(f64::NAN, |slope| slope.value)).collect();
     let labels = names.iter().map(|name| label(&[name], job.order));
     let labels = labels.chain(pairs.map(|(i, j)| label(&[&names[j], &names[i]], 2)));
     let shown = slopes[..wrt.len()].iter().chain(&slopes[pure..]);
-    let mut flaws =
-        labels.zip(shown).filter_map(|(label, slope)| Some(format!("{label} {}.", slope.err()?)));
+    let mut flaws = labels.zip(shown).filter_map(|(label, slope)| match *slope {
+        Err(flaw) => Some(format!("{label} {flaw}.")),
+        Ok(Estimate { value, error }) => (error > 1e-9 + 1e-6 * value.abs()).then(|| {
+            format!("{label} is what is left of terms that cancel, and rounding may have moved it by {error:.0e}.")
+        }),
+    });
     report.notes.extend(flaws.by_ref().take(MOST_FLAWS));
     if let more @ 1.. = flaws.count() {
-        report
-            .notes
-            .push(format!("There is no number for {} either.", count(more, "more derivative")));
+        report.notes.push(format!("The like holds for {}.", count(more, "more derivative")));
     }
 
     report.gradient = named(numbers[..wrt.len()].to_vec());
@@ -110,7 +117,9 @@ fn add_differences(job: &Diff, problem: &Problem, mut point: Vec<f64>, report: &
         let x = point[variable];
         let f = |x| {
             point[variable] = x;
-            Evaluator::new(&graph, &point, &[], 0).value(body)
+            Some(Evaluator::new(&graph, &point, &[], 0).value(body))
+                .filter(|value| value.is_normal())
+                .unwrap_or_else(|| Measured::new(&graph, &point).estimate(body).value)
         };
         let (slope, h) = Stencil { method: job.method, order: job.order, x, f }.estimate(job.h);
         point[variable] = x;

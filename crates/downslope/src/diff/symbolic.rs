@@ -8,6 +8,9 @@ use crate::Named;
 /// Bytes of text, beyond 30 for each operation of the formula.
 const MOST_TEXT: usize = 8 << 20;
 
+/// For this many variables or more, one pass for all beats a pass for each.
+const FEW: usize = 16;
+
 struct Writer<'a> {
     algebra: Algebra,
     problem: &'a Problem,
@@ -54,10 +57,11 @@ pub(super) fn add(job: &Diff, problem: &Problem, report: &mut Derivative) -> Res
 impl Writer<'_> {
     fn slopes(&mut self, term: Term) -> Result<Vec<Term>, TooLarge> {
         let Problem { formula, wrt, .. } = self.problem;
-        if wrt.len() == formula.variables.len() {
-            return self.algebra.gradient(term);
+        if wrt.len() < formula.variables.len().min(FEW) {
+            return wrt.iter().map(|&variable| self.algebra.slope(term, variable)).collect();
         }
-        wrt.iter().map(|&variable| self.algebra.slope(term, variable)).collect()
+        let gradient = self.algebra.gradient(term)?;
+        Ok(wrt.iter().map(|&variable| gradient[variable]).collect())
     }
 
     /// As text and as LaTeX.

@@ -88,6 +88,7 @@ pub(super) fn table(
     name: &str,
     [from, to, step]: [f64; 3],
     order: usize,
+    printed: Option<&String>,
 ) -> Result<Tabulated> {
     let variables = &problem.formula.variables;
     let Some(variable) = variables.iter().position(|known| known == name) else {
@@ -109,8 +110,8 @@ pub(super) fn table(
     let row = |k: usize| {
         let at = from + k as f64 * step;
         point[variable] = format!("{at:.places$}").parse().unwrap_or(at) + 0.0;
-        let (value, slopes) = exact.at(&point, &ladder);
-        Row { at: point[variable], value, slope: slopes[0].unwrap_or(f64::NAN) }
+        let (value, slopes) = exact.at(&point, &ladder, &[printed]);
+        Row { at: point[variable], value, slope: slopes[0].map_or(f64::NAN, |slope| slope.value) }
     };
     Ok(Tabulated { variable: name.into(), rows: (0..=steps as usize).map(row).collect() })
 }

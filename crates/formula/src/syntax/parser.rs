@@ -1,6 +1,6 @@
 //! A recursive-descent parser that refuses what could be read in two ways.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::lexer::{Token, tokens};
 use super::spelling::{intended_function, is_built_in};
@@ -17,8 +17,8 @@ pub fn parse(text: &str) -> Parsed<Tree<'_>> {
         return Err(Error::new("", Span::default(), message));
     }
     let tokens = tokens(text)?;
-    let (defined, locals) = Default::default();
-    Parser { text, tokens, at: 0, depth: 0, defined, locals, defining: None }.tree()
+    let (defined, functions, factors, locals) = Default::default();
+    Parser { text, tokens, at: 0, depth: 0, defined, functions, factors, locals, defining: None }.tree()
 }
 
 struct Parser<'a> {
@@ -28,6 +28,10 @@ struct Parser<'a> {
     depth: usize,
     /// For a function, its statement and its number of parameters.
     defined: FxHashMap<&'a str, Option<(usize, usize)>>,
+    /// The first few defined functions, which a misspelt name is compared with.
+    functions: Vec<&'a str>,
+    /// Names before a bracket that are known to be no misspelling.
+    factors: FxHashSet<&'a str>,
     /// The parameters and indices in force.
     locals: Vec<&'a str>,
     defining: Option<&'a str>,
@@ -120,6 +124,10 @@ impl<'a> Parser<'a> {
             return Err(error.help("write them first, as in `u = 2x + 1; u^2`"));
         };
         self.locals = parameters.clone().unwrap_or_default();
+        if self.locals.len() > limits::PARAMETERS {
+            let message = format!("`{name}` has more than {} parameters", limits::PARAMETERS);
+            return Err(self.error(span, message));
+        }
         let mut sorted = self.locals.clone();
         sorted.sort_unstable();
         if let Some(pair) = sorted.windows(2).find(|pair| pair[0] == pair[1]) {
@@ -134,6 +142,10 @@ impl<'a> Parser<'a> {
         if self.defined.insert(name, meaning).is_some() {
             return Err(self.error(span, format!("`{name}` is defined twice")));
         }
+        if parameters.is_some() && self.functions.len() < 100 {
+ self.functions.push(name);
+ self.factors.clear();
+}
         Ok(Definition { name, span, parameters, body })
     }
 
@@ -330,11 +342,11 @@ impl<'a> Parser<'a> {
     }
 
     /// Refuses a name that is about to be multiplied, if it was more likely meant as a function.
-    fn check_bare_name(&self, name: &str, span: Span, is_function: bool) -> Parsed<()> {
+    fn check_bare_name(&mut self, name: &'a str, span: Span, is_function: bool) -> Parsed<()> {
         let raised = matches!(self.peek(0), Token::Superscript(_))
             && self.peek(1) == Token::Sign("(")
-            || self.peek(0) == Token::Sign("^") && self.peek(2) == Token::Sign("(");
-        if is_function && raised && !matches!(self.peek(1), Token::Name(_)) {
+            || self.peek(0) == Token::Sign("^") && matches!(self.peek(1), Token::Number { .. }) && self.peek(2) == Token::Sign("(");
+        if is_function && raised {
             let error = self.error(span, format!("the power goes after the brackets of `{name}`"));
             return Err(error.help(format!("write `{name}(x)^2`")));
         }
@@ -350,13 +362,10 @@ impl<'a> Parser<'a> {
         if self.defining == Some(name) {
             return Err(self.error(span, format!("`{name}` cannot call itself")));
         }
-        let unknown = || self.error(span, format!("unknown function `{name}`"));
-        if name.chars().nth(1).is_some() {
-            let functions = self.defined.iter().filter(|(_, meaning)| meaning.is_some());
-            let functions: Vec<&str> = functions.map(|(name, _)| *name).take(100).collect();
-            if let Some(advice) = intended_function(name, &functions) {
-                return Err(unknown().help(format!("{advice} (to multiply, write `{name}*(...)`)")));
-            }
+        let is_new = name.chars().nth(1).is_some() && self.factors.insert(name);
+        let unknown = || self.error(span, format!("unknown function `{}`", self.show(span)));
+        if is_new && let Some(advice) = intended_function(name, &self.functions) {
+            return Err(unknown().help(format!("{advice} (to multiply, write `{name}*(...)`)")));
         }
         let mut inside = self.tokens[self.at + 1..].iter().map(|&(token, _)| token);
         match inside.find(|token| matches!(token, Token::Sign("(" | ")" | "[" | ","))) {

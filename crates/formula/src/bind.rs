@@ -2,7 +2,7 @@
 
 use std::f64::consts::{E, PI};
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::error::{Error, Span};
 use crate::expand::{Symbol, Unbound, expand};
@@ -41,7 +41,10 @@ impl Unbound {
         self.symbols_in(&roots).for_each(|symbol| meanings[symbol] = Meaning::Variable);
         let given = scope.given.iter().copied().collect();
         let columns = scope.columns.unwrap_or_default();
-        let mut binder = Binder { formula: self, scope, columns, given, meanings };
+        // Of two columns with one name, the first is meant.
+        let places =
+            columns.iter().enumerate().rev().map(|(place, name)| (&**name, place)).collect();
+        let mut binder = Binder { formula: self, scope, columns, places, given, meanings };
         binder.find_constants(&roots)?;
         if scope.columns.is_some() {
             binder.find_columns(response)?;
@@ -137,10 +140,16 @@ fn is_long(name: &str) -> bool {
     name.chars().nth(2).is_some()
 }
 
+/// Digits do not count, or `b10` would be a typo for the column `x10`.
+fn is_word(name: &str) -> bool {
+    name.chars().filter(|c| c.is_alphabetic()).nth(2).is_some()
+}
+
 struct Binder<'a> {
     formula: &'a Unbound,
     scope: &'a Scope<'a>,
     columns: &'a [String],
+    places: FxHashMap<&'a str, usize>,
     given: FxHashSet<&'a str>,
     meanings: Vec<Meaning>,
 }
@@ -174,7 +183,7 @@ impl<'a> Binder<'a> {
     fn find_constants(&mut self, roots: &[Id]) -> Result<(), Error> {
         for (k, symbol) in self.doubtful(roots) {
             self.meanings[k] = match symbol.name.as_str() {
-                _ if symbol.quoted || self.columns.contains(&symbol.name) => continue,
+                _ if symbol.quoted || self.places.contains_key(&*symbol.name) => continue,
                 "pi" | "π" => Meaning::Constant(PI),
                 "e" if self.scope.columns.is_none() || self.is_euler(symbol.id, roots)? => {
                     Meaning::Constant(E)
@@ -209,7 +218,7 @@ impl<'a> Binder<'a> {
         for (k, Symbol { name, .. }) in formula.symbols.iter().enumerate() {
             let position =
                 name.strip_prefix('$').and_then(|n| n.parse::<usize>().ok()?.checked_sub(1));
-            let named = self.columns.iter().position(|column| column == name);
+            let named = self.places.get(&**name).copied();
             let column = named.or(position.filter(|&place| place < self.columns.len()));
             if let (Some(column), Meaning::Variable) = (column, self.meanings[k]) {
                 self.meanings[k] = Meaning::Column(column);
@@ -255,7 +264,7 @@ impl<'a> Binder<'a> {
     /// For `ax`, the letter and the column `x`.
     fn joined(&self, name: &'a str) -> Option<(&'a str, usize)> {
         let (letter, rest) = name.split_at(name.chars().next()?.len_utf8());
-        Some((letter, self.columns.iter().position(|column| column == rest && !rest.is_empty())?))
+        Some((letter, *self.places.get(rest).filter(|_| !rest.is_empty())?))
     }
 
     /// The symbols that are a whole term of one of `sums`, but for a power or a number.
@@ -280,11 +289,10 @@ impl<'a> Binder<'a> {
         });
         let alone = arguments.filter(|&a| !matches!(graph[a], Node::Apply(Op::Add | Op::Sub, _)));
         let outer_terms = self.whole_terms(alone.chain([self.formula.body]));
-        let is_inner_term = |id| {
-            let adds =
-                graph.ids().filter(|&sum| matches!(graph[sum], Node::Apply(Op::Add | Op::Sub, _)));
-            adds.into_iter().any(|sum| graph[sum].operands().contains(&id))
-        };
+        let adds = graph.ids().filter(|&id| matches!(graph[id], Node::Apply(Op::Add | Op::Sub, _)));
+        let inner_terms: FxHashSet<&Id> = adds.flat_map(|sum| graph[sum].operands()).collect();
+        let words: Vec<&str> =
+            self.columns.iter().map(String::as_str).filter(|c| is_word(c)).collect();
         for (_, Symbol { name, quoted, id }) in self.doubtful(roots) {
             let names = self.columns.iter().map(String::as_str);
             let message = format!("`{name}` is not a column");
@@ -295,16 +303,18 @@ impl<'a> Binder<'a> {
                 return Err(self.refuse(*id, message, &advice));
             }
             if let Some((letter, column)) = self.joined(name)
-                && (outer_terms.contains(id) || !self.is_used(column) && is_inner_term(*id))
+                && (outer_terms.contains(id) || inner_terms.contains(id) && !self.is_used(column))
             {
                 let advice = format!("did you mean {letter}*{}? {otherwise}", self.columns[column]);
                 return Err(self.refuse(*id, message, &advice));
             }
             let is_typo = |column: &&str| {
-                let suffixed = name.to_lowercase().starts_with(&column.to_lowercase());
-                is_long(name) && is_long(column) && one_typo_apart(name, column) && !suffixed
+                one_typo_apart(name, column)
+                    && !name.to_lowercase().starts_with(&column.to_lowercase())
             };
-            if let Some(column) = names.into_iter().find(is_typo) {
+            if is_word(name)
+                && let Some(column) = words.iter().copied().find(is_typo)
+            {
                 return Err(self.refuse(*id, message, &format!("{} {otherwise}", suggest(column))));
             }
         }

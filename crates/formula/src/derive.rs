@@ -46,7 +46,13 @@ impl Graph {
     ///
     /// Repeating [`Graph::gradient`] would grow exponentially. Here Leibniz's rule is applied to
     /// `y' = slope * operand'`, in which the slope is one more node with derivatives of its own.
-    pub fn derivatives(&mut self, root: Id, variable: usize, order: usize, budget: &mut usize) -> Option<Vec<Id>> {
+    pub fn derivatives(
+        &mut self,
+        root: Id,
+        variable: usize,
+        order: usize,
+        budget: &mut usize,
+    ) -> Option<Vec<Id>> {
         let [zero, one] = [0.0, 1.0].map(|value| self.constant(value));
         let mut known = FxHashMap::<(Id, usize), Id>::default();
         let mut slopes = FxHashMap::<(Id, usize), Id>::default();

@@ -151,7 +151,8 @@ impl<'a> Expander<'a> {
         let span = expr.span;
         self.depth += 1;
         // Looking a name up takes time in proportion to its length.
-        let length = if let Kind::Name(name) | Kind::Quoted(name) = expr.kind { name.len() } else { 0 };
+        let length =
+            if let Kind::Name(name) | Kind::Quoted(name) = expr.kind { name.len() } else { 0 };
         self.spend(1 + length / 64, span)?;
         let id = match &expr.kind {
             Kind::Number { value, exact } => {

@@ -1,6 +1,8 @@
 //! Exact derivatives at a point. Where the chain rule cannot be trusted, limits decide.
 
-use downslope_formula::{Estimate, Formula, Graph, Id, Measured, Node, Rewritten, Scope, limits};
+use downslope_formula::{
+    Estimate, Formula, Graph, Id, Measured, Node, Op, Rewritten, Scope, limits,
+};
 use rustc_hash::FxHashMap;
 
 use super::Problem;
@@ -24,6 +26,8 @@ pub(super) struct Exact<'a> {
     graph: Graph,
     body: Id,
     gradient: Vec<Id>,
+    /// Whether the formula as written chooses between values.
+    has_choices: bool,
     /// The operations left for higher derivatives.
     budget: usize,
 }
@@ -33,7 +37,16 @@ impl<'a> Exact<'a> {
         let Rewritten { mut graph, body, .. } = problem.formula.rewritten();
         let gradient = graph.gradient(body, problem.formula.variables.len());
         let places = problem.formula.variables.iter().map(String::as_str).zip(0..).collect();
-        Exact { budget: limits::HIGHER_ORDER + 20 * graph.len(), places, graph, body, gradient }
+        let written = &problem.formula.graph;
+        let has_choices = written.ids().any(|id| is_choice(written[id]));
+        Exact {
+            has_choices,
+            budget: limits::HIGHER_ORDER + 20 * graph.len(),
+            places,
+            graph,
+            body,
+            gradient,
+        }
     }
 
     pub fn ladder(&mut self, variable: usize, order: usize) -> Result<Ladder> {
@@ -75,7 +88,10 @@ impl<'a> Exact<'a> {
     ) -> (f64, Vec<Outcome>) {
         let measured = Measured::new(&self.graph, point);
         let value = measured.estimate(self.body).value;
-        let singular: Vec<Id> = self.graph.ids().filter(|&id| measured.is_singular(id)).collect();
+        // Rewrites choose between forms of one smooth function, which is no kink.
+        let matters =
+            |&id: &Id| measured.is_singular(id) && (self.has_choices || !is_choice(self.graph[id]));
+        let singular: Vec<Id> = self.graph.ids().filter(matters).collect();
         let mut doubtful = vec![false; point.len()];
         for id in self.graph.reachable(&singular) {
             if let Node::Variable(k) = self.graph[id] {
@@ -120,4 +136,8 @@ impl<'a> Exact<'a> {
         let Rewritten { graph, body, .. } = formula.rewritten();
         Some(Measured::new(&graph, &values.collect::<Option<Vec<f64>>>()?).estimate(body))
     }
+}
+
+fn is_choice(node: Node) -> bool {
+    matches!(node, Node::Apply(Op::Min | Op::Max | Op::Less, _))
 }

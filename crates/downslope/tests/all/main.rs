@@ -1,3 +1,4 @@
+mod diff;
 mod extrema;
 mod fit;
 mod global;

@@ -7,7 +7,7 @@ use crate::ops::Op;
 
 /// The most parts that a sum or product hands on to another. Opening longer ones would take
 /// quadratic time along a chain of them.
-const FLAT: usize = 24;
+const FLAT: usize = 12;
 
 impl Algebra {
     pub(super) fn sum(&mut self, terms: impl IntoIterator<Item = Term>) -> Term {

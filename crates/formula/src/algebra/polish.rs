@@ -113,7 +113,7 @@ impl Algebra {
 
     fn multiplied_out(&mut self, term: Term) -> Option<Vec<Term>> {
         let mut terms = Vec::new();
-        if let Form::Sum(_) = self.form(term.key) {
+        if matches!(self.form(term.key), Form::Sum(parts) if parts.len() > 1) {
             for part in self.terms(term) {
                 terms.extend(self.multiplied_out(part)?);
             }

@@ -94,6 +94,7 @@ impl Algebra {
             let mut scaled = |part: Term| self.times(Term::number(part.scale), slope);
             match form {
                 Form::Name(_) => {}
+                Form::Call(Op::Pow, parts) if parts[0] == Term::ZERO => {}
                 Form::Sum(parts) => terms.push(scaled(parts[place])),
                 Form::Rows(body) => {
                     let slope = scaled(*body);

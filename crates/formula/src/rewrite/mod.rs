@@ -149,10 +149,18 @@ impl Rewriter<'_> {
         }
     }
 
+    /// The `c` and `u` of `c*exp(u)`.
+    fn scaled_exp(&mut self, id: Id) -> Option<(Id, Id)> {
+        let (a, b) = self.graph.binary(Mul, id).unwrap_or_else(|| (self.graph.constant(1.0), id));
+        [(a, b), (b, a)].into_iter().find_map(|(c, side)| Some((c, self.graph.unary(Exp, side)?)))
+    }
+
     fn product(&mut self, a: Id, b: Id) -> Option<Id> {
-        if let (Some(u), Some(v)) = (self.graph.unary(Exp, a), self.graph.unary(Exp, b)) {
-            let exponent = self.graph.apply(Add, &[u, v]);
-            return Some(self.graph.apply(Exp, &[exponent]));
+        if let (Some((c, u)), Some((d, v))) = (self.scaled_exp(a), self.scaled_exp(b)) {
+            let (factor, exponent) =
+                (self.graph.apply(Mul, &[c, d]), self.graph.apply(Add, &[u, v]));
+            let growth = self.graph.apply(Exp, &[exponent]);
+            return Some(self.graph.apply(Mul, &[factor, growth]));
         }
         let tamed = self.is_logarithmic(a, REACH) || self.is_logarithmic(b, REACH);
         tamed.then(|| self.graph.apply(Tamed, &[a, b]))
@@ -222,7 +230,8 @@ impl Rewriter<'_> {
             Neg if !self.graph.per_row(u) && self.graph.unary(Expm1, u).is_some() => {
                 let v = self.graph.unary(Expm1, u)?;
                 let (edge, tail) = (self.graph.constant(-0.7), self.graph.apply(Exp, &[v]));
-                let (near_zero, far) = (self.graph.apply(Less, &[edge, v]), self.negated(Log1p, tail));
+                let (near_zero, far) =
+                    (self.graph.apply(Less, &[edge, v]), self.negated(Log1p, tail));
                 return Some(beyond(self, near_zero, far));
             }
             Gamma => {

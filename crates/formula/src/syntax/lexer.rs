@@ -82,8 +82,14 @@ fn token(rest: &str, first: char) -> Result<(Token<'_>, usize), Fault> {
     let fault = |help| (first.len_utf8(), format!("unexpected `{}`", first.escape_debug()), help);
     match first {
         '`' => match rest[1..].find('`') {
-            Some(length) if rest[..=length].contains(|c: char| c.is_control() && !c.is_whitespace()) => {
-                Err((1, "this name holds a control character".into(), "use the column's place: `$1`"))
+            Some(length)
+                if rest[..=length].contains(|c: char| c.is_control() && !c.is_whitespace()) =>
+            {
+                Err((
+                    1,
+                    "this name holds a control character".into(),
+                    "use the column's place: `$1`",
+                ))
             }
             Some(length) => Ok((Token::Quoted(&rest[1..=length]), length + 2)),
             None => Err((1, "this backtick is never closed".into(), "end the name with another")),

@@ -18,7 +18,8 @@ pub fn parse(text: &str) -> Parsed<Tree<'_>> {
     }
     let tokens = tokens(text)?;
     let (defined, functions, factors, locals) = Default::default();
-    Parser { text, tokens, at: 0, depth: 0, defined, functions, factors, locals, defining: None }.tree()
+    Parser { text, tokens, at: 0, depth: 0, defined, functions, factors, locals, defining: None }
+        .tree()
 }
 
 struct Parser<'a> {
@@ -143,9 +144,9 @@ impl<'a> Parser<'a> {
             return Err(self.error(span, format!("`{name}` is defined twice")));
         }
         if parameters.is_some() && self.functions.len() < 100 {
- self.functions.push(name);
- self.factors.clear();
-}
+            self.functions.push(name);
+            self.factors.clear();
+        }
         Ok(Definition { name, span, parameters, body })
     }
 
@@ -345,7 +346,9 @@ impl<'a> Parser<'a> {
     fn check_bare_name(&mut self, name: &'a str, span: Span, is_function: bool) -> Parsed<()> {
         let raised = matches!(self.peek(0), Token::Superscript(_))
             && self.peek(1) == Token::Sign("(")
-            || self.peek(0) == Token::Sign("^") && matches!(self.peek(1), Token::Number { .. }) && self.peek(2) == Token::Sign("(");
+            || self.peek(0) == Token::Sign("^")
+                && matches!(self.peek(1), Token::Number { .. })
+                && self.peek(2) == Token::Sign("(");
         if is_function && raised {
             let error = self.error(span, format!("the power goes after the brackets of `{name}`"));
             return Err(error.help(format!("write `{name}(x)^2`")));

@@ -49,8 +49,11 @@ pub(super) fn is_built_in(name: &str) -> bool {
 /// Whether one letter added, dropped, changed or swapped makes the names equal, in any case.
 pub fn one_typo_apart(a: &str, b: &str) -> bool {
     // One typo cannot reach both ends of a long name; and huge names would take quadratic time.
-    let same = |a: Option<char>, b: Option<char>| a.map(|a| a.to_lowercase().next()) == b.map(|b| b.to_lowercase().next());
-    let shares_an_end = same(a.chars().next(), b.chars().next()) || same(a.chars().next_back(), b.chars().next_back());
+    let same = |a: Option<char>, b: Option<char>| {
+        a.map(|a| a.to_lowercase().next()) == b.map(|b| b.to_lowercase().next())
+    };
+    let shares_an_end = same(a.chars().next(), b.chars().next())
+        || same(a.chars().next_back(), b.chars().next_back());
     a.len().abs_diff(b.len()) <= 4
         && a.len() <= 200
         && (shares_an_end || a.chars().nth(2).is_none())

@@ -31,7 +31,12 @@ pub fn tame_value(text: &str, point: Point) -> Option<Estimate> {
     let measured = Measured::new(&formula.graph, &ordered(&formula, point));
     let is_tame = |id| {
         let Estimate { value, error } = measured.estimate(id);
-        value.abs() < 1e4 && error <= 1e-11 * value.abs() && !measured.is_singular(id)
+        // A negative base has no slope in its exponent.
+        let is_stuck = |(a, b)| formula.graph.varies(b) && measured.estimate(a).value < 0.0;
+        !formula.graph.binary(Op::Pow, id).is_some_and(is_stuck)
+            && value.abs() < 1e4
+            && error <= 1e-11 * value.abs()
+            && !measured.is_singular(id)
     };
     formula.graph.ids().all(is_tame).then(|| measured.estimate(formula.body))
 }

@@ -30,6 +30,7 @@ fn names_are_columns_or_parameters() {
         ("y ~ v*x/(k + x)", "x,y,K", "y x: v k"),
         ("y ~ a*(time - time0)", "time,y", "y time: a time0"),
         ("y ~ a*(x - cx)^2", "x,y", "y x: a cx"),
+        ("y ~ b10*x10 + b11*x11", "x10,x11,y", "y x10 x11: b10 b11"),
         ("y ~ c", "y", "y: c"),
         ("y ~ a*(x - mean(x)) + b", "x,y", "y x: a b"),
     ];

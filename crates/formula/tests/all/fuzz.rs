@@ -61,6 +61,14 @@ fn random_text_is_read_or_refused() {
             let place = text.floor_char_boundary(rng.usize(..=text.len()));
             text.insert_str(place, rng.choice(&pieces).unwrap());
         }
+        if std::env::var("ZZV").is_ok() {
+            println!("{text:?}");
+        } // ZZ
         assert!(std::panic::catch_unwind(|| exercise(&text)).is_ok(), "{text:?}");
     }
+}
+
+#[test]
+fn a_coefficient_too_small_to_multiply_is_not_expanded_for_ever() {
+    exercise("abs(digamma(e))^acosh(gamma*1e-320)");
 }

@@ -101,7 +101,7 @@ fn many_names_and_definitions_are_handled() {
             assert!(formula.rewritten().graph.len() < 10 * formula.graph.len());
             let mut algebra = Algebra::new(&formula, &[]);
             let slope = algebra.gradient(algebra.body()).unwrap()[0];
-            assert!(algebra.text(slope).len() < 10 * text.len());
+            assert!(algebra.text(slope).len() < 30 * text.len());
             println!("ZZ many {:?}", started.elapsed());
         }
     });

@@ -115,7 +115,13 @@ impl Graph {
         let c = operands[operands.len() - 1];
         let known = [a, b, c].map(|id| self.as_constant(id));
         if let [Some(a), Some(b), Some(c)] = known {
-            return self.constant(op.value([a, b, c]));
+            // A number such as 3^900 is left for `Measured`, which can hold it.
+            let value = op.value([a, b, c]);
+            let is_lost = a.is_normal() && b.is_normal() && !value.is_normal() && !value.is_nan();
+            return match op {
+                Pow | Exp | Gamma if is_lost => self.written(op, operands),
+                _ => self.constant(value),
+            };
         }
         match (op, known[0], known[1]) {
             (If, Some(condition), _) => return if condition != 0.0 { b } else { c },

@@ -186,9 +186,7 @@ fn bad_requests_are_refused() {
         (diff("log(sum(i = 1..5000, exp(w[i])))"), "too long to write out"),
     ];
     for (job, words) in cases {
-        let started = std::time::Instant::now(); // ZZ
         let error = job.run().unwrap_err().to_string();
-        println!("{words} {:?}", started.elapsed()); // ZZ
         assert!(error.contains(words), "{error}");
     }
 }

@@ -104,6 +104,10 @@ impl Algebra {
                 _ => (self.intern(Form::Sum([base].into())), power),
             });
         }
+        // A long product keeps its coefficient, which would otherwise grow along a chain of them.
+        if self.is_long(base.key) && base.scale.abs() != Number::ONE && base.scale != Number::ZERO {
+            return factors.push((self.intern(Form::Sum([base].into())), power));
+        }
         match scale.times_power(base.scale, power) {
             Some(product) => *scale = product,
             None => {
@@ -116,6 +120,10 @@ impl Algebra {
             }
             _ => factors.push((base.key, power)),
         }
+    }
+
+    fn is_long(&self, key: Key) -> bool {
+        matches!(self.form(key), Form::Product(factors) if factors.len() > FLAT)
     }
 
     /// Sorts into the order of print, and merges like factors.
@@ -142,7 +150,7 @@ impl Algebra {
     fn freed(&self, scale: Number, (key, power): Factor) -> Option<Term> {
         power.whole()?;
         let base = match self.form(key) {
-            Form::Sum(terms) if terms.len() == 1 => terms[0],
+            Form::Sum(terms) if terms.len() == 1 && !self.is_long(terms[0].key) => terms[0],
             Form::Product(inner) if inner.len() <= FLAT => key.into(),
             Form::Call(Op::Abs, inner) if power.is_even() => inner[0],
             _ => return None,

@@ -25,20 +25,25 @@ pub fn value(text: &str, point: Point) -> f64 {
     Evaluator::new(&formula.graph, &ordered(&formula, point), &[], 0).value(formula.body)
 }
 
-/// The value as written, with its rounding error, if every part of it is of an ordinary size.
+/// The value as written, if every part is of an ordinary size and has a slope there.
 pub fn tame_value(text: &str, point: Point) -> Option<Estimate> {
     let formula = read(text);
-    let measured = Measured::new(&formula.graph, &ordered(&formula, point));
+    let mut graph = formula.graph.clone();
+    for id in formula.graph.ids() {
+        for (place, &operand) in formula.graph[id].operands().iter().enumerate() {
+            if graph.varies(operand) {
+                graph.local_slope(id, place);
+            }
+        }
+    }
+    let measured = Measured::new(&graph, &ordered(&formula, point));
+    let is_smooth = |id| measured.estimate(id).value.is_finite() && !measured.is_singular(id);
     let is_tame = |id| {
         let Estimate { value, error } = measured.estimate(id);
-        // A negative base has no slope in its exponent.
-        let is_stuck = |(a, b)| formula.graph.varies(b) && measured.estimate(a).value < 0.0;
-        !formula.graph.binary(Op::Pow, id).is_some_and(is_stuck)
-            && value.abs() < 1e4
-            && error <= 1e-11 * value.abs()
-            && !measured.is_singular(id)
+        value.abs() < 1e4 && error <= 1e-11 * value.abs()
     };
-    formula.graph.ids().all(is_tame).then(|| measured.estimate(formula.body))
+    (graph.ids().all(is_smooth) && formula.graph.ids().all(is_tame))
+        .then(|| measured.estimate(formula.body))
 }
 
 /// The value and then each slope, as the solvers compute them.
@@ -139,7 +144,5 @@ pub fn tame_cases(
         let point = ["x", "y"].map(|name| (name, 5.0 * rng.f64() - 2.0));
         tame_value(&text, &point).map(|estimate| (text, point, estimate.value))
     };
-    std::iter::repeat_with(case)
-        .flatten()
-        .take(count * std::env::var("ZZ").map_or(1, |z| z.parse().unwrap()))
+    std::iter::repeat_with(case).flatten().take(count)
 }

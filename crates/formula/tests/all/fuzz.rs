@@ -54,16 +54,13 @@ fn random_text_is_read_or_refused() {
         "3037000500",
         "0.1234567890123456",
     ];
-    for round in 0..6000 * std::env::var("ZZ").map_or(1, |z| z.parse().unwrap()) {
+    for round in 0..6000 {
         let mut text =
             if round % 2 == 0 { random_formula(&mut rng, 3, &leaves) } else { String::new() };
         for _ in 0..rng.usize(0..if text.is_empty() { 10 } else { 2 }) {
             let place = text.floor_char_boundary(rng.usize(..=text.len()));
             text.insert_str(place, rng.choice(&pieces).unwrap());
         }
-        if std::env::var("ZZV").is_ok() {
-            println!("{text:?}");
-        } // ZZ
         assert!(std::panic::catch_unwind(|| exercise(&text)).is_ok(), "{text:?}");
     }
 }

@@ -57,10 +57,8 @@ fn formulas_past_a_limit_are_refused() {
             (format!("f({}z) = 1; f(1)", repeated(100_000, |k| format!("a{k}, "))), "parameters"),
         ];
         for (text, words) in cases {
-            let started = std::time::Instant::now();
             let error = try_read(&text).unwrap_err();
             assert!(error.message.contains(words) && error.to_string().len() < 1000, "{error}");
-            println!("ZZ {words} {:?}", started.elapsed());
         }
     });
 }
@@ -94,35 +92,28 @@ fn many_names_and_definitions_are_handled() {
             (repeated(MANY, |k| format!("+w{k}(x)")), MANY + 1),
         ];
         for (text, variables) in cases {
-            let started = std::time::Instant::now();
             let formula = read(&text);
             assert_eq!(formula.variables.len(), variables);
-            println!("ZZ many read {:?}", started.elapsed());
             assert!(formula.rewritten().graph.len() < 10 * formula.graph.len());
             let mut algebra = Algebra::new(&formula, &[]);
             let slope = algebra.gradient(algebra.body()).unwrap()[0];
             assert!(algebra.text(slope).len() < 30 * text.len());
-            println!("ZZ many {:?}", started.elapsed());
         }
     });
 }
 
 #[test]
 fn many_names_bind_to_many_columns() {
-    let started = std::time::Instant::now();
     let mut columns: Vec<String> = (1..=10_000).map(|k| format!("x{k}")).collect();
     columns.push("y".into());
     let text = format!("y ~ c{}", repeated(10_000, |k| format!(" + beta{k}*(x{k} - cx{k})")));
     let scope = Scope { columns: Some(&columns), fit: true, ..Scope::default() };
     let formula = Formula::parse(&text).unwrap().bind(&scope).unwrap();
     assert_eq!((formula.variables.len(), formula.columns.len()), (20_001, 10_001));
-    println!("ZZ bind {:?}", started.elapsed());
 }
 
 #[test]
 fn a_derivative_too_large_to_write_is_refused() {
-    let started = std::time::Instant::now();
     let mut algebra = Algebra::new(&read(&repeated(20_000, |k| format!("(x + {k})"))), &[]);
     assert_eq!(algebra.slope(algebra.body(), 0), Err(TooLarge));
-    println!("ZZ large {:?}", started.elapsed());
 }

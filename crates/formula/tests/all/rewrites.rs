@@ -14,6 +14,7 @@ fn rewritten_equals_written() {
 
 /// The formula, `x`, `y`, then the value and the slope in `x` from mpmath at 1200 digits.
 #[rustfmt::skip]
+#[allow(clippy::approx_constant)]
 const HARD: &[(&str, f64, f64, f64, f64)] = &[
     ("exp(x)/(exp(x)+exp(y))", 1000.0, 999.0, 0.7310585786300049, 0.19661193324148185),
     ("exp(x)/(exp(x)+exp(y))", 50.0, 0.0, 1.0, 1.9287498479639178e-22),
@@ -69,6 +70,7 @@ const HARD: &[(&str, f64, f64, f64, f64)] = &[
 
 /// The same, for formulas whose parts leave the range of doubles.
 #[rustfmt::skip]
+#[allow(clippy::approx_constant)]
 const WIDE: &[(&str, f64, f64, f64, f64)] = &[
     ("x^y/(3^y+x^y)", 2.99, 900.0, 0.04719999939226762, 13.536770402900935),
     ("x^y*exp(-x)/gamma(y+1)", 500.0, 480.0, 0.012137592474089784, -0.0004855036989635914),

@@ -11,6 +11,7 @@ use crate::error::{Error, Result, refuse};
 /// The optimiser to use.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[cfg_attr(feature = "bitcode", derive(bitcode::Encode, bitcode::Decode))]
 pub enum Method {
     /// Levenberg-Marquardt for a fit; otherwise Newton, or L-BFGS in many variables.
     #[default]

@@ -29,9 +29,9 @@ mod _native {
     #[pymodule_export]
     use crate::loss::{Loss, objective};
     #[pymodule_export]
-    use crate::reports::{Derivative, Fit, Fits, Minimum};
+    use crate::reports::{Derivative, Extrema, Fit, Fits, GlobalMinimum, Minimum};
     #[pymodule_export]
-    use crate::verbs::{diff, fit, maximize, minimize};
+    use crate::verbs::{diff, extrema, fit, maximize, minimize};
 
     #[pymodule_export]
     #[expect(non_upper_case_globals, reason = "the name is Python's")]

@@ -2,14 +2,14 @@
 
 #![expect(clippy::too_many_arguments, reason = "they are Python's keywords")]
 
-use downslope::{Table, read_formula};
+use downslope::{Error, Report, read_formula};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyString};
 
 use crate::data::Data;
 use crate::options::{Keywords, by_name};
-use crate::reports::{Derivative, Fit, Fits, Minimum};
+use crate::reports::{Derivative, Extrema, Fit, Fits, wrap};
 use crate::watch::{Watch, raise};
 
 type Given<'a, 'py> = Option<&'a Bound<'py, PyAny>>;
@@ -69,8 +69,8 @@ pub fn fit<'py>(
     };
     let outcome = data.run(|table| job!(table).by(&by).run())?;
     let fits = watch.finish(py, outcome)?;
-    let (labels, polars) = (data.label_type(&fits.by).map(Bound::unbind), data.is_polars()?);
-    Fits::with(fits, (labels, polars)).into_bound_py_any(py)
+    let source = (data.label_type(&fits.by), data.is_polars()?).into_py_any(py)?;
+    Fits::with(fits, Some(source)).into_bound_py_any(py)
 }
 
 macro_rules! optimum {
@@ -78,7 +78,8 @@ macro_rules! optimum {
         $(#[$doc])*
         #[pyfunction]
         #[pyo3(signature = (
-            formula, data=None, *, start=None, bounds=None, fix=None, sheet=None, **options
+            formula, data=None, *, start=None, bounds=None, fix=None, global_=false, seconds=None,
+            sheet=None, **options
         ))]
         pub fn $verb<'py>(
             py: Python<'py>,
@@ -87,18 +88,26 @@ macro_rules! optimum {
             start: Given<'_, 'py>,
             bounds: Given<'_, 'py>,
             fix: Given<'_, 'py>,
+            global_: bool,
+            seconds: Option<f64>,
             sheet: Option<&str>,
             options: Option<&Bound<'py, PyDict>>,
-        ) -> PyResult<Minimum> {
+        ) -> PyResult<Py<PyAny>> {
             let formula = read_formula(formula).map_err(|error| raise(py, error))?;
             let keywords = Keywords::new([start, bounds, fix], options)?;
             let watch = Watch::default();
-            let outcome = Data::run_on_any(py, data, sheet, |table: Option<&Table>| {
-                let watcher = |_| watch.check();
-                let job = downslope::$verb(&formula).options(keywords.options(&watcher));
-                table.into_iter().fold(job, |job, table| job.data(table)).run()
+            let watcher = |_| watch.check();
+            let job = || downslope::$verb(&formula).options(keywords.options(&watcher));
+            let outcome = Data::run_on_any(py, data, sheet, |table| {
+                let job = table.into_iter().fold(job(), |job, table| job.data(table));
+                match (global_, seconds) {
+                    (false, None) => job.run().map(Report::Minimum),
+                    (false, Some(_)) => Err(Error::Input("seconds needs global_=True".into())),
+                    (true, None) => job.global().run().map(Report::Global),
+                    (true, Some(seconds)) => job.global().seconds(seconds).run().map(Report::Global),
+                }
             })?;
-            watch.finish(py, outcome).map(Minimum::from)
+            wrap(py, watch.finish(py, outcome)?)
         }
     };
 }
@@ -111,6 +120,8 @@ optimum! {
     /// start: {name: value}. "w" covers w[1], w[2] and so on. A missing start is drawn from `seed`.
     /// bounds: {name: (low, high)}, with None for an open side.
     /// fix: {name: value} for variables to hold.
+    /// global_: searches everywhere within the bounds, for at most `seconds`, and returns a
+    ///     GlobalMinimum, with a proof if possible.
     /// sheet: the sheet of a workbook to read.
     /// method: auto, gd, sign, momentum, nesterov, adagrad, rmsprop, adam, lbfgs or newton.
     /// rate, beta: the learning rate of a first-order method, and the share of the past it keeps.
@@ -128,6 +139,31 @@ optimum! {
 optimum! {
     /// Finds a local maximum of a formula. The arguments and the result are those of `minimize`.
     maximize
+}
+
+/// Finds every minimum, maximum and saddle inside the bounds, with proof, and returns an Extrema.
+///
+/// bounds: {name: (low, high)}, with None for an open side.
+/// fix: {name: value} for variables to hold.
+/// seconds: how long the search may take.
+///
+/// Raises InputError for bad input, and NoAnswerError if the search cannot be finished.
+#[pyfunction]
+#[pyo3(signature = (formula, *, bounds=None, fix=None, seconds=None))]
+pub fn extrema<'py>(
+    py: Python<'py>,
+    formula: &str,
+    bounds: Given<'_, 'py>,
+    fix: Given<'_, 'py>,
+    seconds: Option<f64>,
+) -> PyResult<Extrema> {
+    let (keywords, watch) = (Keywords::new([None, bounds, fix], None)?, Watch::default());
+    let outcome = py.detach(|| {
+        let (formula, watcher) = (read_formula(formula)?, |_| watch.check());
+        let job = downslope::extrema(&formula).options(keywords.options(&watcher));
+        seconds.into_iter().fold(job, |job, seconds| job.seconds(seconds)).run()
+    });
+    watch.finish(py, outcome).map(Extrema::from)
 }
 
 /// Differentiates a formula, and returns a Derivative.

@@ -10,6 +10,7 @@ use crate::error::{Error, Result, refuse};
 /// How the numbers of a derivative are found.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[cfg_attr(feature = "bitcode", derive(bitcode::Encode, bitcode::Decode))]
 pub enum Method {
     #[default]
     Exact,

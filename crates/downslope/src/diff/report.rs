@@ -17,6 +17,7 @@ const MOST_SHOWN: usize = 20;
 
 /// A formula's derivatives. A number that does not exist is NaN, and a note says why.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "bitcode", derive(bitcode::Encode, bitcode::Decode))]
 pub struct Derivative {
     /// `Undefined` if the run has no answer.
     #[serde(skip_serializing_if = "is_answer")]
@@ -72,6 +73,7 @@ pub struct Derivative {
 
 /// How differences compare with the exact derivatives.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "bitcode", derive(bitcode::Encode, bitcode::Decode))]
 pub struct Differences {
     pub method: Method,
     pub h: Named,

@@ -16,6 +16,7 @@ const MOST_ROWS: f64 = 100_000.0;
 
 /// One part of the formula, in back-propagation.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "bitcode", derive(bitcode::Encode, bitcode::Decode))]
 pub struct Backward {
     /// The part as it was written.
     pub node: String,
@@ -28,6 +29,7 @@ pub struct Backward {
 
 /// The value and the derivative along one variable.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "bitcode", derive(bitcode::Encode, bitcode::Decode))]
 pub struct Tabulated {
     pub variable: String,
     pub rows: Vec<Row>,
@@ -35,6 +37,7 @@ pub struct Tabulated {
 
 /// A number that does not exist is NaN.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "bitcode", derive(bitcode::Encode, bitcode::Decode))]
 pub struct Row {
     pub at: f64,
     pub value: f64,

@@ -13,6 +13,7 @@ use crate::table::TimeScale;
 
 /// The formula, with all that gave its names their meaning. It is plain data.
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "bitcode", derive(bitcode::Encode, bitcode::Decode))]
 pub struct Curve {
     pub formula: Arc<str>,
     /// The names of all the columns of the table that was fitted.

@@ -17,6 +17,7 @@ use crate::{Method, Named, Result, Status, Table};
 /// What is known of the noise on each row.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[cfg_attr(feature = "bitcode", derive(bitcode::Encode, bitcode::Decode))]
 pub enum Noise {
     /// The same on every row, and estimated from the residuals.
     #[default]
@@ -62,6 +63,7 @@ impl Noise {
 
 /// A fitted model. A number that does not exist, such as a fixed parameter's error, is NaN.
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "bitcode", derive(bitcode::Encode, bitcode::Decode))]
 pub struct Fit {
     pub status: Status,
     pub params: Named,

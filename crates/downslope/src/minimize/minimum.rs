@@ -16,6 +16,7 @@ const MOST_SHOWN: usize = 100;
 
 /// Where a run of `minimize` or `maximize` ended, and why.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "bitcode", derive(bitcode::Encode, bitcode::Decode))]
 pub struct Minimum {
     pub status: Status,
     pub value: f64,

@@ -7,6 +7,7 @@ use serde::{Serialize, Serializer};
 
 /// Values by name, in the order that the formula first uses them: `fit.params["k"]`.
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "bitcode", derive(bitcode::Encode, bitcode::Decode))]
 pub struct Named<T = f64> {
     names: Arc<[String]>,
     values: Vec<T>,

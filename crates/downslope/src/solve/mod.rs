@@ -68,6 +68,7 @@ pub trait Stepper {
 
 /// Why a run ended.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "bitcode", derive(bitcode::Encode, bitcode::Decode))]
 pub enum Stop {
     Converged(Test),
     IterationLimit,
@@ -93,6 +94,7 @@ pub enum Stop {
 
 /// The test that a converged run passed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "bitcode", derive(bitcode::Encode, bitcode::Decode))]
 pub enum Test {
     Gradient,
     Step,

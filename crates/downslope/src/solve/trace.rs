@@ -11,6 +11,7 @@ use crate::report::text::{number, table};
 
 /// Where a run stood after some iterations.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "bitcode", derive(bitcode::Encode, bitcode::Decode))]
 pub struct Iterate<Values = Vec<f64>> {
     pub iteration: usize,
     pub point: Values,
@@ -48,6 +49,7 @@ impl Iterate {
 
 /// Every iteration from 0. It displays as a table, and serialises as a list with values by name.
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "bitcode", derive(bitcode::Encode, bitcode::Decode))]
 pub struct Trace {
     pub names: Arc<[String]>,
     pub steps: Vec<Iterate>,

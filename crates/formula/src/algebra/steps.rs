@@ -12,6 +12,7 @@ const LONGEST: u32 = 2000;
 
 /// One use of a rule. The steps for its parts follow it, one level deeper.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "bitcode", derive(bitcode::Encode, bitcode::Decode))]
 pub struct Step {
     pub depth: usize,
     /// Such as "product rule, with u = x and v = sin(x)".

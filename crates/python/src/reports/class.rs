@@ -2,14 +2,16 @@
 
 use std::fmt::Display;
 
+use crate::watch::InputError;
+
 /// Defines the Python class for one of the library's reports.
 ///
 /// Each attribute is converted when it is first read, and then kept. It is the report's field of
 /// the same name, in the form that JSON gives it, unless a function is given for it. `context` is
-/// whatever else the class must remember.
+/// whatever else the class must remember, and is pickled with it.
 macro_rules! class {
     (
-        $(#[$doc:meta])* $name:ident($report:ty, context: $context:ty)
+        $(#[$doc:meta])* $name:ident($report:ty)
         attributes { $($(#[$about:meta])* $field:ident $(= $convert:expr)?,)* }
         methods { $($methods:tt)* }
     ) => {
@@ -17,20 +19,19 @@ macro_rules! class {
         #[pyclass(frozen, module = "downslope")]
         pub struct $name {
             report: $report,
-            #[allow(dead_code, reason = "not every class has any")]
-            context: $context,
+            context: Option<Py<PyAny>>,
             $($field: pyo3::sync::PyOnceLock<Py<PyAny>>,)*
         }
 
         impl $name {
-            pub fn with(report: $report, context: $context) -> Self {
+            pub fn with(report: $report, context: Option<Py<PyAny>>) -> Self {
                 Self { report, context, $($field: pyo3::sync::PyOnceLock::new(),)* }
             }
         }
 
         impl From<$report> for $name {
             fn from(report: $report) -> Self {
-                Self::with(report, Default::default())
+                Self::with(report, None)
             }
         }
 
@@ -62,6 +63,22 @@ macro_rules! class {
                 Ok(format!("<pre style=\"white-space: pre; overflow: auto\">{text}</pre>"))
             }
 
+            fn __reduce__<'py>(this: &Bound<'py, Self>) -> PyResult<Bound<'py, pyo3::types::PyTuple>> {
+                let Self { report, context, .. } = this.get();
+                let state = (env!("CARGO_PKG_VERSION"), bitcode::encode(report), context);
+                (this.getattr("_restore")?, state).into_pyobject(this.py())
+            }
+
+            #[classmethod]
+            fn _restore(
+                _class: &Bound<'_, pyo3::types::PyType>,
+                version: &str,
+                bytes: &[u8],
+                context: Option<Py<PyAny>>,
+            ) -> PyResult<Self> {
+                Ok(Self::with($crate::reports::class::decode(version, bytes)?, context))
+            }
+
             $($methods)*
         }
     };
@@ -74,6 +91,14 @@ macro_rules! class {
     }};
 }
 pub(super) use class;
+
+/// The encoding follows the reports' fields, so only the version that wrote it can read it.
+pub fn decode<T: bitcode::DecodeOwned>(version: &str, bytes: &[u8]) -> pyo3::PyResult<T> {
+    let report = (version == env!("CARGO_PKG_VERSION")).then(|| bitcode::decode(bytes).ok());
+    report.flatten().ok_or_else(|| {
+        InputError::new_err(format!("this pickle needs the downslope that wrote it ({version})"))
+    })
+}
 
 /// A value as dicts, lists, strings and numbers.
 pub fn plain(

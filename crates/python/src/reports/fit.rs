@@ -10,7 +10,7 @@ use crate::watch::raise;
 
 class! {
     /// A fitted model. A number that does not exist, such as a fixed parameter's error, is NaN.
-    Fit(downslope::Fit, context: ())
+    Fit(downslope::Fit)
     attributes {
         /// "converged", unless this is the report of a NoAnswerError.
         status,

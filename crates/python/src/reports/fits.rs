@@ -11,18 +11,15 @@ use pyo3::types::IntoPyDict;
 
 use super::class::{class, plain};
 
-/// What `_groups.typed` needs to give the labels their type, and whether the data was Polars.
-type Source = (Option<Py<PyAny>>, bool);
-
 class! {
     /// One fit for each group. Arrays follow the order in which the groups first appear.
-    Fits(downslope::Fits, context: Source)
+    Fits(downslope::Fits)
     attributes {
         /// The name of the column that was grouped by.
         by,
         /// The groups' labels, in their own type. Those from a file are text.
         groups = |fits, py| {
-            let arguments = (&fits.report.groups, &fits.context.0);
+            let arguments = (&fits.report.groups, fits.source(py)?.0);
             helpers(py)?.call_method1("typed", arguments)?.into_py_any(py)
         },
         /// How each fit ended: "converged", or why it failed.
@@ -60,7 +57,7 @@ class! {
             this: &Bound<'py, Self>,
             library: Option<&str>,
         ) -> PyResult<Bound<'py, PyAny>> {
-            let usual = if this.get().context.1 { "polars" } else { "pandas" };
+            let usual = if this.get().source(this.py())?.1 { "polars" } else { "pandas" };
             helpers(this.py())?.call_method1("frame", (this, library.unwrap_or(usual)))
         }
 
@@ -77,6 +74,11 @@ class! {
 }
 
 impl Fits {
+    /// What `_groups.typed` needs to give the labels their type, and whether the data was Polars.
+    fn source(&self, py: Python<'_>) -> PyResult<(Option<Py<PyAny>>, bool)> {
+        self.context.as_ref().map_or(Ok((None, false)), |context| context.extract(py))
+    }
+
     fn each(&self, py: Python<'_>, part: fn(&Remarks) -> &[String]) -> PyResult<Py<PyAny>> {
         let own = |group| self.report.remarks.get(&group).map_or(&[][..], part);
         (0..self.report.groups.len()).map(own).collect::<Vec<_>>().into_py_any(py)

@@ -25,7 +25,7 @@ pub fn wrap(py: Python<'_>, report: Report) -> PyResult<Py<PyAny>> {
 
 class! {
     /// Where a run of `minimize` or `maximize` ended, and why.
-    Minimum(downslope::Minimum, context: ())
+    Minimum(downslope::Minimum)
     attributes {
         /// "converged", or "iteration_limit" after the steps asked of a first-order method.
         status,
@@ -49,7 +49,7 @@ class! {
 
 class! {
     /// The lowest point within the bounds, or for `maximize` the highest.
-    GlobalMinimum(downslope::GlobalMinimum, context: ())
+    GlobalMinimum(downslope::GlobalMinimum)
     attributes {
         /// "proved", or "converged" for a local minimum that is merely the best found.
         status,
@@ -75,7 +75,7 @@ class! {
 
 class! {
     /// The stationary points of a formula inside its bounds.
-    Extrema(downslope::Extrema, context: ())
+    Extrema(downslope::Extrema)
     attributes {
         /// "proved", or "converged" if none is missed but some entry is in doubt.
         status,
@@ -95,7 +95,7 @@ class! {
 
 class! {
     /// A formula's derivatives. A number that does not exist is NaN, and a note says why.
-    Derivative(downslope::Derivative, context: ())
+    Derivative(downslope::Derivative)
     attributes {
         /// "undefined" if the formula has no value at the point, and otherwise "converged".
         status,

@@ -12,6 +12,7 @@ use crate::{Named, Status};
 
 /// One entry for each group, in order of first appearance. A failed group's numbers are NaN.
 #[derive(Clone, Debug, PartialEq)]
+#[cfg_attr(feature = "bitcode", derive(bitcode::Encode, bitcode::Decode))]
 pub struct Fits {
     /// The column that was grouped by.
     pub by: String,
@@ -31,6 +32,7 @@ pub struct Fits {
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
+#[cfg_attr(feature = "bitcode", derive(bitcode::Encode, bitcode::Decode))]
 pub struct Remarks {
     pub unidentifiable: Vec<String>,
     pub notes: Vec<String>,

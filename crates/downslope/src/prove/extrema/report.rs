@@ -12,6 +12,7 @@ const MOST_SHOWN: usize = 200;
 
 /// The stationary points of a formula inside its bounds.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "bitcode", derive(bitcode::Encode, bitcode::Decode))]
 pub struct Extrema {
     /// `Proved`, or `Converged` if none is missed but some entry is in doubt.
     pub status: Status,
@@ -27,6 +28,7 @@ pub struct Extrema {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "bitcode", derive(bitcode::Encode, bitcode::Decode))]
 pub struct Extremum {
     pub kind: Kind,
     pub point: Named,
@@ -40,6 +42,7 @@ pub struct Extremum {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "bitcode", derive(bitcode::Encode, bitcode::Decode))]
 pub struct Break {
     pub kind: BreakKind,
     pub point: Named,
@@ -47,6 +50,7 @@ pub struct Break {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "bitcode", derive(bitcode::Encode, bitcode::Decode))]
 pub struct Stretch {
     pub trend: Trend,
     pub from: f64,
@@ -57,6 +61,7 @@ macro_rules! words {
     ($($name:ident { $($(#[$doc:meta])* $word:ident,)+ })+) => {$(
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
         #[serde(rename_all = "lowercase")]
+        #[cfg_attr(feature = "bitcode", derive(bitcode::Encode, bitcode::Decode))]
         pub enum $name { $($(#[$doc])* $word),+ }
 
         impl fmt::Display for $name {

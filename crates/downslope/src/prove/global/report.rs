@@ -14,6 +14,7 @@ const MOST_ACROSS: usize = 6;
 
 /// The lowest point within the bounds, or for `maximize` the highest.
 #[derive(Clone, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "bitcode", derive(bitcode::Encode, bitcode::Decode))]
 pub struct GlobalMinimum {
     /// `Proved`, or `Converged` for a local minimum that is merely the best found.
     pub status: Status,

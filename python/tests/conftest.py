@@ -1,0 +1,11 @@
+from typing import Any
+
+import numpy as np
+import pytest
+
+
+@pytest.fixture
+def decay() -> dict[str, Any]:
+    """Noisy samples of 3 exp(-0.7 x) + 1."""
+    x = np.linspace(0, 5, 60)
+    return {"x": x, "y": 3 * np.exp(-0.7 * x) + 1 + np.random.default_rng(1).normal(0, 0.01, 60)}

@@ -7,6 +7,7 @@ mod job;
 pub mod linalg;
 mod minimize;
 pub mod prove;
+mod recent;
 pub mod report;
 pub mod solve;
 mod source;

@@ -45,10 +45,16 @@ impl<'a> Compiled<'a> {
         Compiled { graph, root, data, slopes, batches: None, work, size, first, second: None }
     }
 
-    pub fn into_owned(self) -> Compiled<'static> {
-        let Compiled { graph, root, slopes, batches, work, size, first, second, .. } = self;
-        let data = self.data.into_owned();
-        Compiled { graph, root, data, slopes, batches, work, size, first, second }
+    /// The same code over other data, and without mini-batches.
+    pub fn over<'b>(self, data: Data<'b>) -> Compiled<'b> {
+        let Compiled { graph, root, slopes, size, first, second, .. } = self;
+        let work = first.work(&data);
+        Compiled { graph, root, data, slopes, batches: None, work, size, first, second }
+    }
+
+    pub fn into_owned(mut self) -> Compiled<'static> {
+        let data = std::mem::take(&mut self.data).into_owned();
+        self.over(data)
     }
 
     pub fn free(&self) -> impl ExactSizeIterator<Item = bool> {

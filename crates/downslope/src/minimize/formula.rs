@@ -12,6 +12,7 @@ use super::nodes::Data;
 use super::run::{Ending, Problem, Task};
 use super::{Minimum, continuation, plateau};
 use crate::error::refuse;
+use crate::recent::{Key, Recent};
 use crate::report::text::{count, list, number};
 use crate::solve::{Objective, Stop, Test, Variable};
 use crate::table::Rows;
@@ -19,6 +20,9 @@ use crate::{Job, Method, Options, Progress, Result, Table};
 
 /// Newton's method is the surer, and up to this many variables it takes only milliseconds.
 const MOST_FOR_AUTO_NEWTON: usize = 100;
+
+static WRITTEN_OUT: Recent<(Formula, Compiled<'static>)> = Recent::new();
+static LOOPED: Recent<(Arc<[String]>, Loops)> = Recent::new();
 
 /// Finds the lowest or the highest point of a formula.
 #[derive(Clone, Copy)]
@@ -52,11 +56,15 @@ pub(crate) fn read<'t>(
 ) -> Result<(Formula, Rows<'t>)> {
     let scope = Scope { columns: table.map(Table::names), given, ..Scope::default() };
     let formula = Formula::parse(text)?.bind(&scope)?;
-    let Some(table) = table else { return Ok((formula, Rows::default())) };
-    if let Some(name) = given.iter().find(|name| table.names().iter().any(|column| column == *name))
-    {
+    let header = scope.columns.unwrap_or_default();
+    if let Some(name) = given.iter().find(|name| header.iter().any(|column| column == *name)) {
         refuse!("`{name}` is a column of the data, so it cannot also be a variable");
     }
+    with_rows(formula, table)
+}
+
+fn with_rows<'t>(formula: Formula, table: Option<&'t Table<'_>>) -> Result<(Formula, Rows<'t>)> {
+    let Some(table) = table else { return Ok((formula, Rows::default())) };
     let rows = table.rows(&formula.columns, None)?;
     if rows.is_empty() && !formula.columns.is_empty() {
         refuse!("the data has no row with a value in every column that the formula uses");
@@ -99,33 +107,61 @@ impl<'a> Job<'a, Minimize<'a>> {
             }
             minimum.answer()
         };
-        let looped =
-            if table.is_none() { run_looped(formula, &given, &options, maximize)? } else { None };
-        let (formula, rows) = match looped {
+        let key = key(formula, table, &options, maximize);
+        let (kept, mut looped) = (WRITTEN_OUT.take(&key), None);
+        if kept.is_none() && table.is_none() {
+            looped = run_looped(formula, &given, &options, maximize, &key)?;
+        }
+        let keep = looped.is_none();
+        let ((formula, rows), compiled) = match (kept, looped) {
+            (Some((formula, compiled)), _) => (with_rows(formula, table)?, Some(compiled)),
             // Only the graph, written out, can explain a missing value or round off a kink.
-            Some(minimum)
+            (_, Some(minimum))
                 if matches!(minimum.stop, Stop::Undefined | Stop::Stalled | Stop::Flat) =>
             {
                 match read(formula, table, &given) {
-                    Ok(read) => read,
+                    Ok(read) => (read, None),
                     Err(_) => return answer(minimum),
                 }
             }
-            Some(minimum) => return answer(minimum),
-            None => read(formula, table, &given)?,
+            (_, Some(minimum)) => return answer(minimum),
+            (None, None) => (read(formula, table, &given)?, None),
         };
         let variables = options.resolve(&formula.variables)?;
-        let Rewritten { mut graph, body, .. } = formula.rewritten();
-        let root = if maximize { graph.apply(Op::Neg, &[body]) } else { body };
-        let mut minimum =
-            Landscape::new(graph, root, &formula, &rows, &variables, &options)?.run(maximize)?;
+        let compiled = compiled.unwrap_or_else(|| {
+            let Rewritten { mut graph, body, .. } = formula.rewritten();
+            let root = if maximize { graph.apply(Op::Neg, &[body]) } else { body };
+            compile(graph, root, &variables)
+        });
+        let mut landscape = Landscape::of(compiled, &formula, &rows, &variables, &options)?;
+        let mut minimum = landscape.run(maximize)?;
+        let compiled = landscape.compiled.over(Data::default());
         if let Some(table) = table {
             let names = formula.columns.iter().map(|&column| table.names()[column].clone());
             minimum.data = Some((names.collect(), rows.len()));
         }
         minimum.notes.extend(remarks(&rows));
+        if keep {
+            WRITTEN_OUT.put(key, 3 * compiled.graph.len(), (formula, compiled));
+        }
         answer(minimum)
     }
+}
+
+/// All that a formula's code depends on.
+fn key(text: &str, table: Option<&Table>, options: &Options, maximize: bool) -> Key {
+    let mut key = Key::default();
+    let (header, given) = (table.map_or(&[][..], Table::names), options.given());
+    let flags = [maximize, table.is_some(), options.batch.is_some()].map(usize::from);
+    let counts = [header.len(), options.start.len(), options.fix.len(), given.len()];
+    let numbers = flags.into_iter().chain(counts).chain([options.method as usize]);
+    numbers.for_each(|number| key.number(number as u64));
+    header.iter().map(String::as_str).chain(given).chain([text]).for_each(|text| key.text(text));
+    // Fixed values are compiled in.
+    let pinned =
+        options.bounds.iter().map(|&(_, low, high)| if low == high { low } else { f64::NAN });
+    pinned.chain(options.fix.iter().map(|entry| entry.1)).for_each(|x| key.number(x.to_bits()));
+    key
 }
 
 /// Runs a formula in many variables with its long sums as loops, if it has any.
@@ -134,19 +170,22 @@ fn run_looped(
     given: &[&str],
     options: &Options<'_>,
     maximize: bool,
+    key: &Key,
 ) -> Result<Option<Minimum>> {
     let suits = options.method != Method::Newton && options.batch.is_none();
-    let looped = suits.then(|| Looped::parse(text, given)).flatten();
-    let Some(Looped { variables, parts }) =
-        looped.filter(|looped| looped.variables.len() > MOST_FOR_AUTO_NEWTON)
-    else {
-        return Ok(None);
+    let compile = || {
+        let Looped { variables, parts } = suits.then(|| Looped::parse(text, given))??;
+        let sign = if maximize { -1.0 } else { 1.0 };
+        (variables.len() > MOST_FOR_AUTO_NEWTON)
+            .then(|| (variables.into(), Loops::new(parts, sign)))
     };
-    let names: Arc<[String]> = variables.into();
+    let Some((names, mut loops)) = LOOPED.take(key).or_else(compile) else { return Ok(None) };
     let variables = options.resolve(&names)?;
-    let mut task = Task::new(names, &variables, options)?;
+    let mut task = Task::new(names.clone(), &variables, options)?;
     task.maximize = maximize;
-    Ok(Some(task.run(&mut Loops::new(parts, if maximize { -1.0 } else { 1.0 }))))
+    let minimum = task.run(&mut loops);
+    LOOPED.put(key.clone(), names.len() + loops.work() / 20, (names, loops));
+    Ok(Some(minimum))
 }
 
 /// A node of a graph to minimise, with the formula and the rows that it came from.
@@ -168,10 +207,17 @@ impl<'a> Landscape<'a> {
         variables: &'a [Variable],
         options: &'a Options<'a>,
     ) -> Result<Self> {
-        let data = Data::borrowing(&rows.columns, rows.len());
-        let (graph, root) = with_fixed_values(graph, root, variables);
-        let mut compiled =
-            Compiled::new(graph, root, data, variables.iter().map(|variable| !variable.fixed));
+        Self::of(compile(graph, root, variables), formula, rows, variables, options)
+    }
+
+    fn of(
+        compiled: Compiled<'_>,
+        formula: &'a Formula,
+        rows: &'a Rows<'a>,
+        variables: &'a [Variable],
+        options: &'a Options<'a>,
+    ) -> Result<Self> {
+        let mut compiled = compiled.over(Data::borrowing(&rows.columns, rows.len()));
         match options.batch {
             Some(_) if rows.is_empty() => {
                 refuse!("mini-batches are drawn from the rows of a table, and there is none")
@@ -185,11 +231,11 @@ impl<'a> Landscape<'a> {
     }
 
     /// Runs the method that the options name. The report is `Ok` even if it holds no answer.
-    pub fn run(mut self, maximize: bool) -> Result<Minimum> {
+    pub fn run(&mut self, maximize: bool) -> Result<Minimum> {
         let mut task =
             Task::new(Arc::clone(&self.formula.variables), self.variables, self.options)?;
         task.maximize = maximize;
-        Ok(task.run(&mut self))
+        Ok(task.run(self))
     }
 
     /// The first part of the formula that has a value but no slope, and on which row.
@@ -210,6 +256,11 @@ impl<'a> Landscape<'a> {
             slopes.into_iter().find_map(|(id, slope)| Some((id, values.culprit(slope)?.1)))?;
         Some((format!("`{}` has no finite slope", self.formula.excerpt(id)), row))
     }
+}
+
+fn compile(graph: Graph, root: Id, variables: &[Variable]) -> Compiled<'static> {
+    let (graph, root) = with_fixed_values(graph, root, variables);
+    Compiled::new(graph, root, Data::default(), variables.iter().map(|variable| !variable.fixed))
 }
 
 /// Puts in the fixed variables as numbers, so that `x^a` with `a` fixed at 2 is a plain square.

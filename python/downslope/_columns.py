@@ -33,7 +33,7 @@ def keys(data: Any) -> list[Any]:
         return list(data.dtype.names or (f"${k + 1}" for k in range(data.shape[1])))
     if hasattr(data, "column_names"):
         return list(data.column_names)
-    if hasattr(data, "columns") and not hasattr(data, "collect"):
+    if not hasattr(data, "collect") and hasattr(data, "columns"):
         return list(data.columns)
     raise TypeError(
         f"data must be a dict of columns, a data frame or a path, not {type(data).__name__}"
@@ -61,7 +61,7 @@ def numbers(values: Any, name: str) -> tuple[NDArray[np.float64], tuple[int, boo
         return array / SECOND, None
     if array.dtype.kind not in "biuf":
         raise InputError(f'column "{name}" holds {array.dtype}, not real numbers')
-    return np.require(array, np.float64, "CAE"), None
+    return np.require(array, np.float64, ["C", "A", "E"]), None
 
 
 def labels(values: Any, name: str) -> tuple[NDArray[Any], list[str] | None, Any]:
@@ -79,11 +79,11 @@ def labels(values: Any, name: str) -> tuple[NDArray[Any], list[str] | None, Any]
         codes = values.replace_strict(distinct, places, default=-1, return_dtype=int).to_numpy()
         items = distinct.to_list()
         kept = np.array(items) if _has_zone(values) else distinct.to_numpy()
-        return np.require(codes, np.int64, "CAE"), list(map(str, items)), kept
+        return np.require(codes, np.int64, ["C", "A", "E"]), list(map(str, items)), kept
     array = _array(values, name, keep_type=True)
     if _is_plain(array.dtype):
         wide = np.float64 if array.dtype.kind == "f" else np.int64
-        return np.require(array, wide, "CAE"), None, array.dtype
+        return np.require(array, wide, ["C", "A", "E"]), None, array.dtype
     items = array.tolist()
     distinct = [item for item in dict.fromkeys(items) if not _is_missing(item)]
     place = {item: k for k, item in enumerate(distinct)}
@@ -125,7 +125,10 @@ def _array(values: Any, name: str, keep_type: bool = False) -> NDArray[Any]:
 def _is_missing(item: Any) -> bool:
     if item is None or item is np.ma.masked or type(item).__name__ == "NAType":
         return True
-    return isinstance(item, str) and not item.strip() or (item != item) in (True, np.True_)
+    if isinstance(item, str):
+        return not item.strip()
+    # NaN and NaT differ from themselves.
+    return not isinstance(item, np.ndarray) and bool(item != item)  # noqa: PLR0124
 
 
 def _value(item: Any) -> float | datetime:

@@ -70,7 +70,9 @@ print({"pandas", "polars"} & set(sys.modules))
 def test_the_command_s_exit_codes() -> None:
     def run(*arguments: str) -> subprocess.CompletedProcess[str]:
         table = "x,y\n1,2\n2,4\n"
-        return subprocess.run([COMMAND, *arguments], input=table, capture_output=True, text=True)
+        return subprocess.run(
+            [COMMAND, *arguments], input=table, capture_output=True, text=True, check=False
+        )
 
     assert json.loads(run("fit", "y ~ a*x", "-", "--json").stdout)["params"] == {"a": 2}
     assert [run("minimize", text).returncode for text in ("x^2", "x", "x^", "--help")] == [

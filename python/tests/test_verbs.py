@@ -51,7 +51,7 @@ def test_gradient_descent_takes_the_textbook_s_steps() -> None:
 def test_optima_over_data() -> None:
     assert downslope.maximize("-sum((y - m)^2)", {"y": [1, 2, 6]}).point == pytest.approx({"m": 3})
     best = downslope.maximize("x*sin(x)", bounds={"x": (0, 10)}, global_=True, seconds=5)
-    assert (best.status, best.point["x"]) == ("proved", pytest.approx(7.978665712))
+    assert best.status == "proved" and best.point["x"] == pytest.approx(7.978665712)
 
 
 def test_diff() -> None:
@@ -118,7 +118,7 @@ def test_errors_have_the_command_s_message() -> None:
     command = [sys.executable, "-m", "downslope", "diff", "a*epx(x)"]
     with pytest.raises(ValueError) as caught:
         downslope.diff("a*epx(x)")
-    ended = subprocess.run(command, capture_output=True, text=True)
+    ended = subprocess.run(command, capture_output=True, text=True, check=False)
     assert (ended.returncode, ended.stderr) == (2, f"error: {caught.value}\n")
 
 

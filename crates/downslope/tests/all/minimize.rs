@@ -297,3 +297,19 @@ fn a_fixed_exponent_is_a_plain_number() {
     assert_eq!(minimum.point.values(), [0.0, 2.0]);
     assert_eq!(minimum.notes[1..], ["Held fixed: a."]);
 }
+
+#[test]
+fn a_formula_that_stays_compiled_follows_its_options_and_data() {
+    let close = |run: downslope::Result<downslope::Minimum>, name: &str, wanted: f64| {
+        assert!((run.unwrap().point[name] - wanted).abs() < 1e-9, "{name} is not {wanted}");
+    };
+    for a in [1.0, 2.0, 1.0] {
+        close(minimize("(x - a)^2").fix("a", a).run(), "x", a);
+        close(minimize("(x - a)^2").bounds("a", a, a).run(), "x", a);
+        close(minimize("sum(i = 1..200, (w[i] - a)^2)").fix("a", a).run(), "w[7]", a);
+        let table = downslope::Table::new().column("y", vec![a; a as usize]);
+        close(minimize("mean((y - m)^2)").data(&table).run(), "m", a);
+        close(minimize("sin(x)").start("x", 0.0).run(), "x", -std::f64::consts::FRAC_PI_2);
+        close(maximize("sin(x)").start("x", 0.0).run(), "x", std::f64::consts::FRAC_PI_2);
+    }
+}

@@ -1,6 +1,7 @@
 //! Small dense linear algebra on row-major slices, with no set-up cost and no allocation in the
 //! routines that inner loops call.
 
+#[inline]
 pub fn dot(a: &[f64], b: &[f64]) -> f64 {
     // Separate partial sums let the compiler use vector registers.
     let ((a8, a_rest), (b8, b_rest)) = (a.as_chunks::<8>(), b[..a.len()].as_chunks::<8>());
@@ -16,6 +17,7 @@ pub fn dot(a: &[f64], b: &[f64]) -> f64 {
 }
 
 /// The Euclidean norm, even where the squares would overflow or vanish.
+#[inline]
 pub fn norm(a: &[f64]) -> f64 {
     let squares = dot(a, a);
     if (1e-280..f64::INFINITY).contains(&squares) || squares.is_nan() {

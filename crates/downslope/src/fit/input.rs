@@ -10,6 +10,7 @@ use super::search::MOST_NONLINEAR;
 use super::{Fitting, Noise};
 use crate::error::{Result, refuse};
 use crate::report::text::{count, list, number};
+use crate::solve::least_squares::normal::Few;
 use crate::solve::{Bounds, Variable};
 use crate::table::Rows;
 use crate::{Options, Table};
@@ -96,7 +97,7 @@ impl<'a> Input<'a> {
         Ok(Input { model, variables, bounds, rows, noise })
     }
 
-    pub fn columns(&self) -> Vec<&[f64]> {
+    pub fn columns(&self) -> Few<&[f64]> {
         self.rows.columns.iter().map(|column| &**column).collect()
     }
 }

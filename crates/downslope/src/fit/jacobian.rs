@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use downslope_formula::{Graph, Id, Node, Op};
 use downslope_kernel::{Program, RowProgram, Rows, Triangle, Workspace};
 
-use crate::solve::least_squares::{Factor, normal};
+use crate::solve::least_squares::Factor;
 
 /// With more parameters, the normal matrix no longer fits the cache, and blocks of rows are faster.
 const MOST_FUSED: usize = 48;
@@ -61,14 +61,12 @@ impl Jacobian {
         if let Some(program) = self.normal.as_ref().filter(|_| least_pivot < 1.0) {
             let work = space.normal.get_or_insert_with(|| program.workspace());
             program.evaluate(work, variables, rows, &mut factor.triangle);
-            let (size, last) = (factor.size(), factor.triangle.len() - 1);
-            factor.rss = factor.triangle[last];
+            factor.rss = factor.triangle[factor.triangle.len() - 1];
             if !factor.rss.is_finite() {
                 return factor.rss = f64::NAN;
             }
-            if normal::factorise(&mut factor.triangle, &mut factor.norms) * least_pivot < 1.0 {
-                let explained: f64 = (0..size).map(|i| factor.row(i)[size].powi(2)).sum();
-                return factor.triangle[last] = (factor.rss - explained).max(0.0).sqrt();
+            if factor.factorise(least_pivot) {
+                return;
             }
         }
         self.factor_directly(space, variables, rows, factor);
@@ -86,7 +84,8 @@ impl Jacobian {
             Triangle::new(self.columns.len())
         });
         let parts = program.fold(work, variables, rows, empty, Triangle::absorb);
-        factor.triangle = parts.into_iter().reduce(Triangle::merge).unwrap_or_else(empty).entries;
+        factor.triangle =
+            parts.into_iter().reduce(Triangle::merge).unwrap_or_else(empty).entries.into();
         factor.triangle.iter_mut().for_each(|entry| *entry *= rows.scale.sqrt());
         factor.measure();
     }

@@ -9,7 +9,8 @@ use fastrand::Rng;
 
 use super::model::{Model, Spaces};
 use crate::report::text::count;
-use crate::solve::least_squares::{Factor, LevenbergMarquardt, Residuals, normal};
+use crate::solve::least_squares::normal::{self, Few};
+use crate::solve::least_squares::{Factor, LevenbergMarquardt, Residuals};
 use crate::solve::{Bounds, Driver, Stop, Tolerances, Variable};
 
 pub struct Problem<'a> {
@@ -26,7 +27,7 @@ pub struct Problem<'a> {
     /// The sum of squares that a constant would leave.
     pub total: f64,
     /// Every variable's value, fixed ones included, and a spare for [`Model::spread`].
-    values: Vec<f64>,
+    values: Few,
     /// Where the normal matrix stops being trusted.
     pub least_pivot: f64,
     /// Absent only once the problem is dropped.
@@ -65,7 +66,7 @@ impl<'a> Problem<'a> {
         bounds: &'a Bounds,
         rows: Rows<'a>,
     ) -> Self {
-        let mut values: Vec<f64> =
+        let mut values: Few =
             variables.iter().map(|variable| variable.start.unwrap_or(1.0)).chain([0.0]).collect();
         let (mut spaces, mut sums) = (model.swap_spaces(None).unwrap_or_default(), [0.0; 3]);
         let work = spaces.spread.get_or_insert_with(|| model.spread.workspace());

@@ -6,6 +6,7 @@ use super::uncertainty::{Uncertainty, is_sharp};
 use super::verdict::{Doubt, Verdict};
 use super::{offset, pattern};
 
+use crate::solve::least_squares::normal::Few;
 use crate::solve::{Driver, Stop, Tolerances};
 use crate::{Options, Watcher};
 
@@ -34,7 +35,7 @@ pub fn solve(
 ) -> Verdict {
     let (model, tolerances) = (problem.model, Tolerances::of(options));
     let nonlinear = problem.size() - model.linear;
-    let start: Option<Vec<f64>> =
+    let start: Option<Few> =
         problem.starts().map(|start| start.or((nonlinear == 0).then_some(0.0))).collect();
     let searchable = (1..=MOST_NONLINEAR).contains(&nonlinear);
     let iterations =
@@ -72,9 +73,9 @@ pub fn solve(
             break;
         }
         let hints: Vec<&[f64]> = start
-            .iter()
-            .chain(best.iter().map(|best| &best.solution.point))
-            .map(|point| &point[..])
+            .as_deref()
+            .into_iter()
+            .chain(best.iter().map(|best| &best.solution.point[..]))
             .collect();
         let mut fresh = Driver::new(options, usize::MAX, model.whole().work(problem.rows.count));
         let Some(mut found) = searched(problem, rows, &hints, tolerances, [&mut side, &mut fresh])

@@ -1,14 +1,19 @@
 //! Standard errors and correlations, from the undamped factor with its columns scaled.
 
+use smallvec::smallvec;
+
 use super::problem::Solution;
 use crate::linalg::{dot, norm, singular_spectrum};
-use crate::solve::least_squares::{DEPENDENT, Factor, normal};
+use crate::solve::least_squares::normal::{self, Few, Square, unrolled};
+use crate::solve::least_squares::{DEPENDENT, Factor};
 
 pub struct Uncertainty {
     /// For each parameter, a row whose products with the others are the scaled covariances.
-    rows: Vec<f64>,
+    rows: Square,
+    /// The length of each of those rows.
+    lengths: Few,
     /// Each standard error, were the residuals' deviation 1. NaN for a parameter that has none.
-    pub errors: Vec<f64>,
+    pub errors: Few,
     /// The parameters that the data cannot tell apart, or that have no effect.
     pub unidentifiable: Vec<usize>,
     /// The number of independent directions that were fitted.
@@ -22,21 +27,31 @@ impl Uncertainty {
     pub fn new(factor: &Factor, held: impl Fn(usize) -> bool) -> Uncertainty {
         let size = factor.size();
         let mut this = Uncertainty {
-            rows: vec![0.0; size * size],
-            errors: Vec::new(),
+            rows: smallvec![0.0; size * size],
+            lengths: Few::new(),
+            errors: Few::new(),
             unidentifiable: Vec::new(),
             rank: size,
             inflation: 0.0,
         };
-        normal::invert(&factor.triangle, &factor.norms, &mut this.rows);
-        if (0..size).any(&held) || !(norm(&this.rows) * DEPENDENT < 0.1) {
+        unrolled(
+            size,
+            #[inline(always)]
+            |size| {
+                let (triangle, rows) =
+                    (&factor.triangle[..(size + 1) * (size + 1)], &mut this.rows[..size * size]);
+                normal::invert(triangle, &factor.norms[..size], rows);
+                this.lengths.extend((0..size).map(|i| norm(&rows[i * size..][..size])));
+            },
+        );
+        if (0..size).any(|i| held(i) || !(this.lengths[i] * DEPENDENT < 0.1)) {
             this.decompose(factor, &held);
         }
         for i in 0..size {
             let length = if held(i) || this.unidentifiable.contains(&i) {
                 f64::NAN
             } else {
-                norm(this.row(i))
+                this.lengths[i]
             };
             this.inflation = this.inflation.max(length);
             this.errors.push(length / factor.norms[i]);
@@ -61,6 +76,7 @@ impl Uncertainty {
             for (k, (value, vector)) in spectrum.iter().enumerate() {
                 self.rows[i * size + k] = if k < kept { vector[i] / value } else { 0.0 };
             }
+            self.lengths[i] = norm(&self.rows[i * size..][..size]);
             if !held(i) && spectrum[kept..].iter().any(|(_, vector)| vector[i].abs() > blur) {
                 self.unidentifiable.push(i);
             }
@@ -68,25 +84,19 @@ impl Uncertainty {
         self.rank = kept + (0..size).filter(|&i| held(i)).count();
     }
 
-    fn row(&self, i: usize) -> &[f64] {
-        let size = self.rows.len().isqrt();
-        &self.rows[i * size..][..size]
-    }
-
     /// Calls `set` with each pair of parameters that have errors, and their correlation.
     pub fn correlations(&self, mut set: impl FnMut(usize, usize, f64)) {
-        let rows = || {
-            self.rows
-                .chunks_exact(self.errors.len().max(1))
-                .enumerate()
-                .filter(|(i, _)| !self.errors[*i].is_nan())
-        };
-        let inverse_lengths: Vec<f64> =
-            self.rows.chunks_exact(self.errors.len().max(1)).map(|row| 1.0 / norm(row)).collect();
-        for (i, a) in rows() {
+        let size = self.errors.len();
+        let (row, has_error) =
+            (|i: usize| &self.rows[i * size..][..size], |&i: &usize| !self.errors[i].is_nan());
+        for i in (0..size).filter(has_error) {
             set(i, i, 1.0);
-            for (j, b) in rows().take_while(|&(j, _)| j < i) {
-                set(i, j, (dot(a, b) * inverse_lengths[i] * inverse_lengths[j]).clamp(-1.0, 1.0));
+            for j in (0..i).filter(has_error) {
+                set(
+                    i,
+                    j,
+                    (dot(row(i), row(j)) / (self.lengths[i] * self.lengths[j])).clamp(-1.0, 1.0),
+                );
             }
         }
     }

@@ -37,7 +37,7 @@ struct Layout<'a> {
 }
 
 impl<'a> Layout<'a> {
-    fn new(columns: Vec<&'a [f64]>, of_row: &[u32], groups: usize) -> Self {
+    fn new(columns: &[&'a [f64]], of_row: &[u32], groups: usize) -> Self {
         let (mut edges, mut runs) = (vec![0; groups + 1], 0);
         let mut in_order = true;
         let mut rest = of_row;
@@ -50,7 +50,7 @@ impl<'a> Layout<'a> {
         (0..groups).for_each(|group| edges[group + 1] += edges[group]);
         if in_order {
             return Layout {
-                columns: columns.into_iter().map(Cow::Borrowed).collect(),
+                columns: columns.iter().copied().map(Cow::Borrowed).collect(),
                 edges,
                 sources: None,
             };
@@ -211,7 +211,7 @@ impl<'a> Job<'a, Grouped<'a>> {
         let mut input = Input::read(&fitting, &options, Some(by))?;
         let labels = input.rows.groups.take().expect("the rows were read with groups");
         let (model, count) = (&input.model, labels.names.len());
-        let layout = Layout::new(input.columns(), &labels.of_row, count);
+        let layout = Layout::new(&input.columns(), &labels.of_row, count);
 
         let (caller, done, stopped) =
             (std::thread::current().id(), AtomicUsize::new(0), AtomicBool::new(false));

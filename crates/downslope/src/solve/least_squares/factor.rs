@@ -1,6 +1,8 @@
 //! A least-squares problem near one point, boiled down to a triangle.
 
-use super::normal;
+use smallvec::smallvec;
+
+use super::normal::{self, Few, Square, unrolled};
 
 /// A pivot below this share of its column's length is rounding error: the column depends on
 /// those before it.
@@ -11,23 +13,25 @@ pub const DEPENDENT: f64 = 1e-12;
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Factor {
     /// Row by row, each one longer than the number of parameters.
-    pub triangle: Vec<f64>,
+    pub triangle: Square,
     /// The length of each column of `J`.
-    pub norms: Vec<f64>,
+    pub norms: Few,
     /// The sum of squared residuals. NaN where they or their slopes are not finite.
     pub rss: f64,
 }
 
 impl Factor {
     pub fn new(parameters: usize) -> Factor {
-        let triangle = vec![0.0; (parameters + 1).pow(2)];
-        Factor { triangle, norms: vec![0.0; parameters], rss: f64::NAN }
+        let triangle = smallvec![0.0; (parameters + 1).pow(2)];
+        Factor { triangle, norms: smallvec![0.0; parameters], rss: f64::NAN }
     }
 
+    #[inline]
     pub fn size(&self) -> usize {
         self.norms.len()
     }
 
+    #[inline]
     pub fn row(&self, i: usize) -> &[f64] {
         &self.triangle[i * (self.size() + 1)..][..=self.size()]
     }
@@ -52,11 +56,34 @@ impl Factor {
 
     /// The gradient of the sum of squares.
     pub fn gradient(&self, gradient: &mut [f64]) {
-        gradient.fill(0.0);
-        for i in 0..self.size() {
-            let row = self.row(i);
-            crate::linalg::add_scaled(&mut gradient[i..], 2.0 * row[self.size()], &row[i..]);
-        }
+        unrolled(
+            self.size(),
+            #[inline(always)]
+            |size| {
+                let triangle = &self.triangle[..(size + 1) * (size + 1)];
+                for (j, slope) in gradient[..size].iter_mut().enumerate() {
+                    let term =
+                        |i: usize| triangle[i * (size + 1) + j] * triangle[i * (size + 1) + size];
+                    *slope = 2.0 * (0..j + 1).map(term).sum::<f64>();
+                }
+            },
+        )
+    }
+
+    /// Factors the normal matrix that `triangle` holds, unless a pivot is below `least_pivot`.
+    pub fn factorise(&mut self, least_pivot: f64) -> bool {
+        unrolled(
+            self.size(),
+            #[inline(always)]
+            |size| {
+                let triangle = &mut self.triangle[..(size + 1) * (size + 1)];
+                let condition = normal::factorise(triangle, &mut self.norms[..size]);
+                let explained: f64 =
+                    (0..size).map(|i| triangle[i * (size + 1) + size].powi(2)).sum();
+                triangle[triangle.len() - 1] = (self.rss - explained).max(0.0).sqrt();
+                condition * least_pivot < 1.0
+            },
+        )
     }
 
     /// The fall in the sum of squares that the linear model promises for `step`.
@@ -68,6 +95,7 @@ impl Factor {
         (0..self.size()).map(fall).sum()
     }
 
+    #[inline]
     pub fn is_dependent(&self, i: usize) -> bool {
         !(self.row(i)[i].abs() > DEPENDENT * self.norms[i] + 1e-300)
     }
@@ -99,7 +127,11 @@ impl Factor {
 
     /// The best step, and the fall that it promises.
     pub fn solve(&self, step: &mut [f64]) -> f64 {
-        normal::solve(&self.triangle, step)
+        unrolled(
+            self.size(),
+            #[inline(always)]
+            |size| normal::solve(&self.triangle[..(size + 1) * (size + 1)], &mut step[..size]),
+        )
     }
 }
 

@@ -5,9 +5,12 @@ pub(crate) mod normal;
 
 use std::ops::ControlFlow::{self, Break, Continue};
 
+use smallvec::smallvec;
+
 pub(crate) use factor::DEPENDENT;
 pub use factor::Factor;
 
+use self::normal::Few;
 use super::{Bounds, Stepper, Stop, Test, Tolerances};
 use crate::linalg::{dot, norm};
 
@@ -31,11 +34,11 @@ pub struct LevenbergMarquardt<'a, R> {
     pub slack: f64,
     here: Place,
     trial: Place,
-    gradient: Vec<f64>,
-    step: Vec<f64>,
-    held: Vec<bool>,
+    gradient: Few,
+    step: Few,
+    held: Few<bool>,
     /// The greatest length that each column has had, which frees the region of units.
-    scales: Vec<f64>,
+    scales: Few,
     radius: f64,
     damping: f64,
     /// What the last step promised, if it was a whole Gauss-Newton step.
@@ -46,7 +49,7 @@ pub struct LevenbergMarquardt<'a, R> {
 }
 
 struct Place {
-    point: Vec<f64>,
+    point: Few,
     factor: Factor,
 }
 
@@ -54,10 +57,10 @@ impl<'a, R: Residuals> LevenbergMarquardt<'a, R> {
     pub fn new(residuals: &'a mut R, start: &[f64], bounds: &'a Bounds) -> Self {
         let size = start.len();
         let [mut here, trial] =
-            [0; 2].map(|_| Place { point: start.to_vec(), factor: Factor::new(size) });
+            [0; 2].map(|_| Place { point: Few::from_slice(start), factor: Factor::new(size) });
         bounds.project(&mut here.point);
         residuals.factor(&here.point, &mut here.factor);
-        let mut gradient = vec![0.0; size];
+        let mut gradient = smallvec![0.0; size];
         here.factor.gradient(&mut gradient);
         let scales = here.factor.norms.clone();
         let reach = scaled_length(&scales, &here.point);
@@ -70,8 +73,8 @@ impl<'a, R: Residuals> LevenbergMarquardt<'a, R> {
             here,
             trial,
             gradient,
-            step: vec![0.0; size],
-            held: vec![false; size],
+            step: smallvec![0.0; size],
+            held: smallvec![false; size],
             scales,
             damping: 0.0,
             earlier_fall: f64::NAN,
@@ -83,7 +86,7 @@ impl<'a, R: Residuals> LevenbergMarquardt<'a, R> {
 
     /// The point reached, and the problem's factor there.
     pub fn finish(self) -> (Vec<f64>, Factor) {
-        (self.here.point, self.here.factor)
+        (self.here.point.to_vec(), self.here.factor)
     }
 
     /// The length of the rounding error in the residuals.

@@ -5,10 +5,31 @@
 use std::ops::{Add, Div, Mul, Sub};
 
 use downslope_kernel::Lanes;
+use smallvec::SmallVec;
 
 /// A squared pivot below this share of its diagonal entry means that the normal matrix has lost
 /// too many digits, and that the rows must be factored directly.
 pub const LEAST_PIVOT: f64 = 1e-7;
+
+/// Numbers that need no allocation while there are few parameters: one each, or a square of them.
+pub type Few<T = f64> = SmallVec<[T; 8]>;
+pub type Square = SmallVec<[f64; 36]>;
+
+/// Runs `work` with `size` as a constant if it is small, so that the loops inlined into it unroll.
+#[inline(always)]
+pub fn unrolled<T>(size: usize, mut work: impl FnMut(usize) -> T) -> T {
+    match size {
+        1 => work(1),
+        2 => work(2),
+        3 => work(3),
+        4 => work(4),
+        5 => work(5),
+        6 => work(6),
+        7 => work(7),
+        8 => work(8),
+        _ => work(size),
+    }
+}
 
 pub trait Real:
     Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self> + Div<Output = Self>

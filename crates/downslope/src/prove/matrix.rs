@@ -92,9 +92,11 @@ pub fn is_indefinite(a: &[Interval], n: usize) -> bool {
     let scale = |i: usize| Some(a[i * n + i].abs().lo.sqrt()).filter(|x| *x > 0.0).unwrap_or(1.0);
     let balanced: Vec<f64> =
         (0..n * n).map(|k| a[k].middle() / scale(k / n) / scale(k % n)).collect();
+    if !balanced.iter().all(|entry| entry.abs() < 1e150) {
+        return false;
+    }
     let curvature = |(_, direction): &(f64, Vec<f64>)| -> Interval {
-        let along =
-            |i: usize| Interval::point((direction[i] / scale(i)).max(f64::MIN).min(f64::MAX));
+        let along = |i: usize| Interval::point(direction[i] / scale(i));
         (0..n * n).map(|k| along(k / n) * a[k] * along(k % n)).sum()
     };
     let spectrum = eigen_spectrum(&balanced, n);

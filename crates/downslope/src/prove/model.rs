@@ -5,7 +5,7 @@ use std::sync::OnceLock;
 use super::interval::{Interval, Shape};
 use super::piece::Piece;
 use super::ranges::Ranges;
-use super::tape::{Slot, Tape};
+use super::tape::{Slot, Step, Tape};
 
 /// The most variables for which the Hessian is built.
 pub const MOST_FOR_HESSIAN: usize = 32;
@@ -56,15 +56,26 @@ impl Model {
         (ranges.shapes[self.root] != Shape::Partial && !value.is_empty()).then_some(value)
     }
 
-    /// For one variable: the ranges of the value and of as many derivatives as come cheaply.
-    pub fn tower(&self, side: Interval) -> Vec<Interval> {
-        let (tape, slots) = self.tower.get_or_init(|| {
+    /// For one variable: a tape with the value and as many derivatives as come cheaply.
+    fn derivatives(&self) -> &(Tape, Vec<Slot>) {
+        self.tower.get_or_init(|| {
             let (mut tape, mut slots) = (self.tape.clone(), vec![self.root]);
             while slots.len() <= 16 && tape.steps.len() < 2000.min(100 * self.ends[0]) {
                 slots.extend(tape.differentiate(&slots[slots.len() - 1..], 0));
             }
             (tape, slots)
-        });
+        })
+    }
+
+    /// For one variable: whether the derivatives come to an end.
+    pub fn is_polynomial(&self) -> bool {
+        let (tape, slots) = self.derivatives();
+        matches!(tape.steps[slots[slots.len() - 1]], Step::Constant(_))
+    }
+
+    /// For one variable: the range of the value, and then of each derivative.
+    pub fn tower(&self, side: Interval) -> Vec<Interval> {
+        let (tape, slots) = self.derivatives();
         let mut ranges = Ranges::new(tape);
         ranges.compute(0..tape.steps.len(), &[side]);
         slots.iter().map(|&slot| ranges.slope(slot)).collect()

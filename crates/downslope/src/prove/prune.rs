@@ -205,7 +205,9 @@ impl<'m> Pruner<'m> {
         let gradient: Vec<_> = model.gradient.iter().map(|&slot| self.middle.slope(slot)).collect();
         for i in 0..n {
             let mut range = gradient[i] + self.change(&hessian[i * n..], &cell.sides);
-            if n == 1 && hessian[0].contains(0.0) && model.largest(&cell.sides) < NARROW {
+            let degenerate =
+                n == 1 && hessian[0].contains(0.0) && model.largest(&cell.sides) < NARROW;
+            if degenerate && model.is_polynomial() {
                 range = range.meet(model.slope_by_series(self.padded[0], self.centre[0].lo));
             }
             keep_if(range.contains(0.0) || !free.contains(&i))?;

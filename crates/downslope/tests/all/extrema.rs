@@ -39,6 +39,8 @@ fn points_on_a_line_are_placed_and_classified() {
         ("1 - (x - 0.1)^6", &[(Maximum, 0.1)]),
         ("x^3 - 3x^2 + 3x", &[(Saddle, 1.0)]),
         ("x^4 - 4x^3 + 6x^2 - 4x", &[(Minimum, 1.0)]),
+        ("x^6 - 6x^5 + 15x^4 - 20x^3 + 15x^2 - 6x", &[(Minimum, 1.0)]),
+        ("x*e^(-200x)", &[(Maximum, 0.005)]),
         ("x - sin(x)", &[(Saddle, 0.0)]),
         ("x^3 - 3e-30*x", &[(Maximum, -1e-15), (Minimum, 1e-15)]),
         ("abs(x)", &[(Minimum, 0.0)]),
@@ -69,7 +71,8 @@ fn points_on_a_line_are_placed_and_classified() {
 fn breaks_and_trends_are_listed() {
     use BreakKind::*;
     use Trend::*;
-    let cases: &[(&str, &[(BreakKind, f64)], &[Trend])] = &[
+    type Places = &'static [(BreakKind, f64)];
+    let cases: &[(&str, Places, &[Trend])] = &[
         ("abs(x - 1)", &[(Kink, 1.0)], &[Falls, Rises]),
         ("1/x", &[(Pole, 0.0)], &[Falls, Falls]),
         ("log(x)", &[(Pole, 0.0)], &[Undefined, Rises]),
@@ -131,6 +134,14 @@ fn a_curve_of_minima_is_one_unproved_entry() {
         assert_eq!((found.status, counts(&found)), (Status::Converged, expected), "{found}");
         let flat = found.extrema.iter().find(|extremum| extremum.kind == Kind::Flat).unwrap();
         assert!(!flat.proved && flat.value < 1e-10, "{found}");
+    }
+}
+
+#[test]
+fn a_break_that_may_hide_stationary_points_is_no_proof() {
+    for formula in ["x^2*sin(1/x)", "sin(x)/x"] {
+        let found = line(formula, -20.0, 30.0);
+        assert_eq!(found.status, Status::Converged, "{formula}\n{found}");
     }
 }
 

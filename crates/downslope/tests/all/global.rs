@@ -92,6 +92,7 @@ fn a_line_of_minima_has_a_proved_value_and_an_incomplete_list() {
 fn what_has_no_minimum_is_no_answer() {
     for (formula, low, high) in [
         ("1/x", -1.0, 1.0),
+        ("x[1]/x[2] + x[1]", -1.0, 4.0),
         ("log(x)", 0.0, 1.0),
         ("x^3", f64::NEG_INFINITY, 0.0),
         ("1/x", 1.0, f64::INFINITY),

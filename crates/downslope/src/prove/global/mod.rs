@@ -215,8 +215,16 @@ impl GlobalMinimum {
 
     /// Takes the verdict of a descent from the best point.
     fn review(&mut self, local: crate::Minimum) {
-        match local.status {
+        let mut status = local.status;
+        let endless = (self.upper_bound - self.lower_bound).is_infinite();
+        match status {
             Status::Converged if self.status == Status::Proved => return,
+            // The search went so close to a pole that a descent overflows at once.
+            Status::Undefined | Status::Stalled if endless && self.value.abs() > 1e100 => {
+                status = Status::Unbounded;
+                self.notes = vec!["The value runs off without limit near this point.".into()];
+            }
+            Status::Undefined => status = Status::Stalled,
             Status::Converged if (self.lower_bound..=self.upper_bound).contains(&local.value) => {
                 (self.value, self.point) = (local.value, local.point);
             }
@@ -228,8 +236,7 @@ impl GlobalMinimum {
             }
             _ => {}
         }
-        (self.status, self.minimizers, self.complete) =
-            (local.status, vec![self.point.clone()], false);
+        (self.status, self.minimizers, self.complete) = (status, vec![self.point.clone()], false);
     }
 
     fn explain_gap(&mut self, findings: &[Finding], clock: &Clock<'_>, unbounded: &[&String]) {

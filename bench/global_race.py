@@ -43,7 +43,8 @@ class Problem:
     def function(self) -> Callable[[Sequence[float]], float]:
         scope = dict(vars(math))
         body = self.formula.replace("^", "**")
-        exec(f"def f(x):\n {', '.join(self.names)}, = x.tolist()\n return {body}", scope)
+        source = f"def f(x):\n {', '.join(self.names)}, = x.tolist()\n return {body}"
+        exec(source, scope)  # noqa: S102 - the formulas are this file's own
         return scope["f"]  # type: ignore[no-any-return]
 
     def is_minimum(self, value: float) -> bool:

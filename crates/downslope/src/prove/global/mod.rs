@@ -184,7 +184,7 @@ impl GlobalMinimum {
         let (status, mut notes) = match (value.is_nan(), proved) {
             (true, _) => (
                 Status::Undefined,
-                vec!["No point was found at which the formula has a value.".into()],
+                vec!["No point was found at which the formula surely has a value.".into()],
             ),
             (_, true) => (Status::Proved, Vec::new()),
             _ => (Status::IterationLimit, Vec::new()),

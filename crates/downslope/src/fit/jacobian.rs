@@ -84,8 +84,7 @@ impl Jacobian {
             Triangle::new(self.columns.len())
         });
         let parts = program.fold(work, variables, rows, empty, Triangle::absorb);
-        factor.triangle =
-            parts.into_iter().reduce(Triangle::merge).unwrap_or_else(empty).entries.into();
+        factor.triangle = parts.into_iter().reduce(Triangle::merge).unwrap_or_else(empty).entries;
         factor.triangle.iter_mut().for_each(|entry| *entry *= rows.scale.sqrt());
         factor.measure();
     }

@@ -1,15 +1,13 @@
 //! Standard errors and correlations, from the undamped factor with its columns scaled.
 
-use smallvec::smallvec;
-
 use super::problem::Solution;
 use crate::linalg::{dot, norm, singular_spectrum};
-use crate::solve::least_squares::normal::{self, Few, Square, unrolled};
+use crate::solve::least_squares::normal::{self, Few, unrolled};
 use crate::solve::least_squares::{DEPENDENT, Factor};
 
 pub struct Uncertainty {
     /// For each parameter, a row whose products with the others are the scaled covariances.
-    rows: Square,
+    rows: Vec<f64>,
     /// The length of each of those rows.
     lengths: Few,
     /// Each standard error, were the residuals' deviation 1. NaN for a parameter that has none.
@@ -27,7 +25,7 @@ impl Uncertainty {
     pub fn new(factor: &Factor, held: impl Fn(usize) -> bool) -> Uncertainty {
         let size = factor.size();
         let mut this = Uncertainty {
-            rows: smallvec![0.0; size * size],
+            rows: vec![f64::NAN; size * size],
             lengths: Few::new(),
             errors: Few::new(),
             unidentifiable: Vec::new(),

@@ -1,8 +1,13 @@
 //! The report of one fit.
 
+use std::cell::Cell;
+use std::sync::Arc;
+
+use downslope::Named;
 use numpy::{PyArray1, PyArrayMethods};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
+use pyo3::types::{IntoPyDict, PyString};
 
 use super::class::{class, plain};
 use crate::data::Data;
@@ -15,9 +20,9 @@ class! {
         /// "converged", unless this is the report of a NoAnswerError.
         status,
         /// The value of each parameter by name, in order of first use.
-        params,
+        params = |fit, py| by_name(py, &fit.report.params),
         /// The standard error of each parameter.
-        stderr,
+        stderr = |fit, py| by_name(py, &fit.report.stderr),
         /// The 95% confidence interval of each parameter, as [low, high].
         intervals = |fit, py| plain(py, &fit.report.intervals()),
         /// The correlation of each pair of parameters: `correlation["a"]["k"]`.
@@ -59,6 +64,20 @@ class! {
             Ok(PyArray1::from_vec(data.py(), values.map_err(|error| raise(data.py(), error))?))
         }
     }
+}
+
+/// A dict of these values. A loop of small fits has the same names each time, and making their
+/// strings again would take a twentieth of its time, so the last ones are kept.
+fn by_name(py: Python<'_>, values: &Named) -> PyResult<Py<PyAny>> {
+    type Keys = (Arc<[String]>, Vec<Py<PyString>>);
+    thread_local!(static LAST: Cell<Option<Keys>> = const { Cell::new(None) });
+    let names = values.names();
+    let fresh =
+        || (names.clone(), names.iter().map(|name| PyString::intern(py, name).unbind()).collect());
+    let keys = LAST.take().filter(|(known, _)| Arc::ptr_eq(known, names)).unwrap_or_else(fresh);
+    let dict = keys.1.iter().zip(values.values()).into_py_dict(py);
+    LAST.set(Some(keys));
+    Ok(dict?.into_any().unbind())
 }
 
 fn covariance(Fit { report, .. }: &Fit, py: Python<'_>) -> PyResult<Py<PyAny>> {

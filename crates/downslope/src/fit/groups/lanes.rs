@@ -115,7 +115,7 @@ impl<'a> Batch<'a> {
                 let healthy = (condition.0[lane] * LEAST_PIVOT < 1.0)
                     & (rss.0[lane] <= earlier_rss.0[lane] * (1.0 + 1e-12));
                 let last = normal::is_last(
-                    stride.0[lane],
+                    || stride.0[lane],
                     [fall.0[lane], earlier_fall.0[lane]],
                     variance.0[lane],
                     1.0,

@@ -2,7 +2,7 @@
 
 use smallvec::smallvec;
 
-use super::normal::{self, Few, Square, unrolled};
+use super::normal::{self, Few, unrolled};
 
 /// A pivot below this share of its column's length is rounding error: the column depends on
 /// those before it.
@@ -13,7 +13,7 @@ pub const DEPENDENT: f64 = 1e-12;
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Factor {
     /// Row by row, each one longer than the number of parameters.
-    pub triangle: Square,
+    pub triangle: Vec<f64>,
     /// The length of each column of `J`.
     pub norms: Few,
     /// The sum of squared residuals. NaN where they or their slopes are not finite.
@@ -22,7 +22,7 @@ pub struct Factor {
 
 impl Factor {
     pub fn new(parameters: usize) -> Factor {
-        let triangle = smallvec![0.0; (parameters + 1).pow(2)];
+        let triangle = vec![f64::NAN; (parameters + 1).pow(2)];
         Factor { triangle, norms: smallvec![0.0; parameters], rss: f64::NAN }
     }
 

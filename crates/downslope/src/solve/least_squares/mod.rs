@@ -292,12 +292,14 @@ impl<R: Residuals> Stepper for LevenbergMarquardt<'_, R> {
             return Break(Stop::Converged(Test::Precision));
         }
         let variance = rss / self.residuals.count().saturating_sub(self.step.len()).max(1) as f64;
-        let size = normal::relative_size(
-            &self.step,
-            &self.here.point,
-            &self.here.factor.norms,
-            variance.sqrt(),
-        );
+        let size = || {
+            normal::relative_size(
+                &self.step,
+                &self.here.point,
+                &self.here.factor.norms,
+                variance.sqrt(),
+            )
+        };
         if normal::is_last(size, [fall, self.earlier_fall], variance, self.slack) && self.aim() {
             std::mem::swap(&mut self.here.point, &mut self.trial.point);
             (self.here.factor.rss, self.finished) = (rss - fall, Some(Test::Step));

@@ -11,9 +11,8 @@ use smallvec::SmallVec;
 /// too many digits, and that the rows must be factored directly.
 pub const LEAST_PIVOT: f64 = 1e-7;
 
-/// Numbers that need no allocation while there are few parameters: one each, or a square of them.
+/// One entry for each parameter, with no allocation while they are few.
 pub type Few<T = f64> = SmallVec<[T; 8]>;
-pub type Square = SmallVec<[f64; 36]>;
 
 /// Runs `work` with `size` as a constant if it is small, so that the loops inlined into it unroll.
 #[inline(always)]
@@ -89,16 +88,18 @@ pub fn factorise<T: Real>(matrix: &mut [T], norms: &mut [T]) -> T {
     let mut worst = T::splat(1.0);
     for (i, &norm) in norms.iter().enumerate() {
         let (row, below) = matrix[i * stride..].split_at_mut(stride);
-        let inverse = T::splat(1.0) / row[i].root();
-        worst = worst.larger(norm * inverse * norm * inverse);
-        for entry in &mut row[i..] {
-            *entry = *entry * inverse;
-        }
+        // The next pivot waits for this division alone, and not for the square root too.
+        let inverse = T::splat(1.0) / row[i];
         for j in i + 1..size {
-            let later = &mut below[(j - i - 1) * stride..][j..stride];
+            let (later, share) = (&mut below[(j - i - 1) * stride..][j..stride], row[j] * inverse);
             for (entry, &above) in later.iter_mut().zip(&row[j..]) {
-                *entry = *entry - row[j] * above;
+                *entry = *entry - share * above;
             }
+        }
+        let scale = inverse.root();
+        worst = worst.larger(norm * scale * norm * scale);
+        for entry in &mut row[i..] {
+            *entry = *entry * scale;
         }
     }
     worst
@@ -159,15 +160,20 @@ pub fn relative_size<T: Real>(step: &[T], point: &[T], norms: &[T], noise: T) ->
 
 /// Whether a Gauss-Newton step is the last that is needed, so that it can be taken unseen.
 ///
-/// `fall` is what the step promises, and `earlier` what the one before did. Their ratio gives
+/// `size` is its [`relative_size`]. `fall` is what it promises, and `earlier` what the one before did. Their ratio gives
 /// the rate of convergence, and so the error that will be left. No test depends on units.
 #[inline(always)]
-pub fn is_last(size: f64, [fall, earlier]: [f64; 2], variance: f64, slack: f64) -> bool {
-    let rate = (fall / earlier).sqrt();
+pub fn is_last(
+    size: impl FnOnce() -> f64,
+    [fall, earlier]: [f64; 2],
+    variance: f64,
+    slack: f64,
+) -> bool {
+    // Most steps are over a hundredth of a standard error, and need no closer look.
+    if !(fall <= 1e-4 * variance) {
+        return false;
+    }
+    let (size, rate, errors) = (size(), (fall / earlier).sqrt(), (fall / variance).sqrt());
     let left = if rate < 1.0 { (rate / (1.0 - rate)).clamp(1e-3, 100.0) } else { 1.0 };
-    let errors = (fall / variance).sqrt();
-    (size <= 3e-6 * slack)
-        & (size * left <= 1e-8 * slack)
-        & (errors <= 1e-2)
-        & (errors * left <= 1e-4 * slack)
+    size <= 3e-6 * slack && size * left <= 1e-8 * slack && errors * left <= 1e-4 * slack
 }

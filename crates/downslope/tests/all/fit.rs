@@ -206,6 +206,22 @@ fn a_full_start_gives_a_local_fit_unless_a_search_is_asked_for() {
 }
 
 #[test]
+fn a_start_that_explains_nothing_gives_way_to_a_search() {
+    let wave = data(|x| 2.0 * (5.0 * x + 1.0).sin());
+    let ones = ["a", "w", "p", "c"]
+        .into_iter()
+        .fold(fit("y ~ a*sin(w*x + p) + c", &wave), |job, name| job.start(name, 1.0));
+    let found = ones.run().unwrap();
+    found
+        .params
+        .values()
+        .iter()
+        .zip([2.0, 5.0, 1.0])
+        .for_each(|(&got, want)| assert_near(got, want, 0.02));
+    assert_notes(&found, "found by a search");
+}
+
+#[test]
 fn parameters_that_cannot_be_told_apart_get_no_error() {
     let table = data(|x| 2.0 * x + 1.0);
     let line = fit("y ~ b*x + c", &table).run().unwrap();

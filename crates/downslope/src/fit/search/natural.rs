@@ -76,7 +76,12 @@ impl<'s> Natural<'s> {
                 .extend((0..rest.len()).map(|j| changed(&|x| (x[j], x[i]) = (-rest[j], -rest[i]))));
         }
         for (&(phase, _), period) in self.phases.iter().zip(periods) {
-            moves.push(changed(&|x| x[phase] -= (period / 2.0).copysign(x[phase])));
+            let turned = rest[phase] - (period / 2.0).copysign(rest[phase]);
+            moves.push(changed(&|x| x[phase] = turned));
+            // A wave runs the other way with its phase reflected.
+            moves.extend(
+                (0..rest.len()).map(|i| changed(&|x| (x[i], x[phase]) = (-rest[i], -turned))),
+            );
         }
         moves.extend(self.twins().map(|(a, b)| {
             changed(&|x| members(a).zip(members(b)).for_each(|(i, j)| x.swap(i, j)))

@@ -22,12 +22,3 @@ pub fn run(arguments: impl IntoIterator<Item = OsString>) -> ExitCode {
         ExitCode::from(output::BAD_INPUT)
     })
 }
-
-/// Runs the Rust examples of the manual.
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/rust.md")]
-#[doc = include_str!("../../../docs/derivatives.md")]
-#[doc = include_str!("../../../docs/minimize.md")]
-#[doc = include_str!("../../../docs/proofs.md")]
-#[doc = include_str!("../../../docs/tables.md")]
-mod manual {}

@@ -25,3 +25,12 @@ pub use prove::{Extrema, GlobalMinimum, extrema};
 pub use report::{Named, Report, Status};
 pub use source::{constant, read_formula};
 pub use table::Table;
+
+/// Runs the Rust examples of the manual.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/rust.md")]
+#[doc = include_str!("../../../docs/derivatives.md")]
+#[doc = include_str!("../../../docs/minimize.md")]
+#[doc = include_str!("../../../docs/proofs.md")]
+#[doc = include_str!("../../../docs/tables.md")]
+mod manual {}

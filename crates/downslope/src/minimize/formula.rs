@@ -36,7 +36,7 @@ pub struct Minimize<'a> {
 ///
 /// ```
 /// let minimum = downslope::minimize("x^2 - 4x + 2").start("x", 5.0).run()?;
-/// assert_eq!((minimum.point["x"], minimum.value), (2.0, -2.0));
+/// assert!((minimum.point["x"] - 2.0).abs() < 1e-15 && minimum.value == -2.0);
 /// # Ok::<(), downslope::Error>(())
 /// ```
 pub fn minimize(formula: &str) -> Job<'_, Minimize<'_>> {

@@ -101,7 +101,7 @@ pub struct Minimize {
     #[arg(long, value_name = "NAME", requires = "data")]
     pub sheet: Option<String>,
     /// Search everywhere within the bounds, and prove the answer if possible
-    #[arg(long, conflicts_with_all = ["method", "plot"])]
+    #[arg(long, conflicts_with = "method")]
     pub global: bool,
     /// How long a global search may take [default: 10]
     #[arg(long, value_name = "S", requires = "global")]
@@ -125,6 +125,8 @@ pub struct Extrema {
     /// How long the search may take [default: 10]
     #[arg(long, value_name = "S")]
     pub seconds: Option<f64>,
+    #[command(flatten)]
+    pub plot: PlotFlags,
 }
 
 #[derive(Args)]

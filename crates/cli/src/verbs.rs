@@ -70,7 +70,8 @@ fn minimize(flags: &Minimize, highest: bool) -> Result<ExitCode> {
     let (solver, sketch) = (&flags.solver, plot.is_some());
     if flags.global {
         let job = flags.seconds.into_iter().fold(job.global(), |job, seconds| job.seconds(seconds));
-        return report(watched(|watcher| job.options(solver.options(watcher, false)).run()), json);
+        let outcome = watched(|watcher| job.options(solver.options(watcher, false)).run());
+        return and_draw(plot, table.as_ref(), outcome, |outcome| report(outcome, json));
     }
     if solver.method.len() < 2 {
         let outcome = watched(|watcher| job.options(solver.options(watcher, sketch)).run());
@@ -87,6 +88,7 @@ fn minimize(flags: &Minimize, highest: bool) -> Result<ExitCode> {
 }
 
 fn extrema(flags: &Extrema) -> Result<ExitCode> {
+    let plot = flags.plot.check(flags.common.json)?;
     let formula = read_formula(&flags.common.formula)?;
     let outcome = watched(|watcher| {
         let mut job = downslope::extrema(&formula).watcher(watcher);
@@ -95,7 +97,7 @@ fn extrema(flags: &Extrema) -> Result<ExitCode> {
         job = entries(&flags.fix).fold(job, |job, (name, value)| job.fix(name, value));
         flags.seconds.into_iter().fold(job, |job, seconds| job.seconds(seconds)).run()
     });
-    report(outcome, flags.common.json)
+    and_draw(plot, None, outcome, |outcome| report(outcome, flags.common.json))
 }
 
 fn fit(flags: &Fit) -> Result<ExitCode> {

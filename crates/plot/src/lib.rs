@@ -8,6 +8,10 @@ macro_rules! refuse {
     ($($message:tt)*) => { return Err(downslope::Error::Input(format!($($message)*))) };
 }
 
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/plots.md")]
+struct Manual;
+
 mod axis;
 mod draw;
 mod figure;

@@ -2,6 +2,7 @@
 
 mod command;
 mod manual;
+mod plot;
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};

@@ -19,9 +19,9 @@ const MOST_STEPS: usize = 2_000_000;
 
 /// What every piece of one formula reads.
 pub struct Source<'a> {
-    formula: &'a Formula,
+    pub formula: &'a Formula,
     pub rows: &'a Rows<'a>,
-    variables: &'a [Variable],
+    pub variables: &'a [Variable],
     /// The bits of the constants that only approximate what was written.
     rounded: FxHashSet<u64>,
 }

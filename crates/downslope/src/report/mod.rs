@@ -22,15 +22,18 @@ pub enum Report {
 }
 
 macro_rules! reports_from {
-    ($($verb:ident),*) => {$(
-        impl From<crate::$verb> for Report {
-            fn from(report: crate::$verb) -> Report {
+    ($($verb:ident($report:ident)),*) => {$(
+        impl From<crate::$report> for Report {
+            fn from(report: crate::$report) -> Report {
                 Report::$verb(report)
             }
         }
     )*};
 }
-reports_from!(Derivative, Minimum, Fit, Fits);
+reports_from! {
+    Derivative(Derivative), Minimum(Minimum), Global(GlobalMinimum), Extrema(Extrema), Fit(Fit),
+    Fits(Fits)
+}
 
 impl Report {
     pub fn status(&self) -> Status {

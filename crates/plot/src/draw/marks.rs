@@ -6,7 +6,7 @@ use super::scene::{Item, Theme, mix};
 use crate::figure::{Mark, Panel, Point, Shape, Symbol};
 
 /// Up to this many dots are each drawn.
-const FEW_DOTS: usize = 4000;
+const FEW_DOTS: usize = 20_000;
 
 /// Draws a mark on a flat panel, leaving out what lies beyond its axes.
 pub fn flat(mark: &Mark, panel: &Panel, rect: Rect, theme: Theme, items: &mut Vec<Item>) {
@@ -53,10 +53,14 @@ pub fn paint(
         }
         Shape::Dots => {
             let (radius, opacity) = match points.len() {
-                ..100 => (3.0, 0.9),
+                ..100 => (2.7, 0.9),
                 100..1000 => (2.2, 0.7),
-                _ => (1.6, 0.6),
+                1000..5000 => (1.6, 0.6),
+                _ => (1.3, 0.45),
             };
+            let ends = lines.iter().flatten().filter(|_| points.len() < 100);
+            let caps: Vec<_> = ends.map(|&[x, y]| vec![[x - 3.0, y], [x + 3.0, y]]).collect();
+            lines.extend(caps);
             items.push(Item::Stroke { lines, colour, width: 1.1, opacity: 0.7, dashed: false });
             items.push(Item::Discs { centres: points, colour, radius, opacity });
         }
@@ -143,5 +147,5 @@ fn cloud(
         opacity: 0.2 + 0.8 * f64::from(shade) / SHADES,
         edge: None,
     }));
-    items.push(Item::Discs { centres, colour, radius: 1.5, opacity: 0.75 });
+    items.push(Item::Discs { centres, colour, radius: 1.7, opacity: 0.8 });
 }

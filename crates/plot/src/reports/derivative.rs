@@ -3,7 +3,7 @@
 use downslope::diff::Method;
 use downslope::{Derivative, Result};
 
-use super::{LEFT, RIGHT, View, contours, pairs, still, surface, tiled, typeset};
+use super::{LEFT, Layout, RIGHT, View, contours, pairs, still, surface, tiled, typeset};
 use crate::axis::{Axis, Scale, numeral, raised};
 use crate::figure::{Colour, Figure, Mark, Panel, Shape, Symbol};
 use crate::sample::{Curve, Function, alike};
@@ -11,8 +11,6 @@ use crate::sample::{Curve, Function, alike};
 /// The most variables that each get a panel.
 const MOST_SLICES: usize = 6;
 const POINT: Shape = Shape::Marker(Symbol::Disc);
-
-type Layout = (Vec<Panel>, [f64; 2]);
 
 impl Figure {
     /// In one variable, the function above its derivative. In two, its surface and contours.

@@ -2,6 +2,7 @@
 
 mod derivative;
 mod descent;
+mod extrema;
 mod fit;
 mod history;
 
@@ -19,7 +20,8 @@ impl Figure {
             (Report::Minimum(run), _) => Figure::of_descent(std::slice::from_ref(run), table, view),
             (Report::Fit(fit), Some(table)) => Figure::of_fit(fit, table, view),
             (Report::Fits(fits), Some(table)) => Figure::of_fits(fits, table, view),
-            (Report::Global(_) | Report::Extrema(_), _) => refuse!("there is no plot of a proof"),
+            (Report::Global(best), _) => Figure::of_global(best, table, view),
+            (Report::Extrema(extrema), _) => Figure::of_extrema(extrema, view),
             (_, None) => refuse!("a plot of a fit needs the table that was fitted"),
         }
     }
@@ -85,6 +87,9 @@ impl View {
     }
 }
 
+/// Panels in their places, and the size that suits them.
+type Layout = (Vec<Panel>, [f64; 2]);
+
 const LEFT: [f64; 4] = [0.0, 0.0, 0.5, 1.0];
 const RIGHT: [f64; 4] = [0.5, 0.0, 1.0, 1.0];
 
@@ -116,8 +121,8 @@ fn surface(panel: Panel, angle: Option<Angle>, slopes: [f64; 2]) -> Panel {
     Panel { angle: Some(angle.unwrap_or(chosen)), ..panel }
 }
 
-/// Panels in rows of up to three, and the size that suits them.
-fn tiled(panels: Vec<Panel>) -> (Vec<Panel>, [f64; 2]) {
+/// Panels in rows of up to three.
+fn tiled(panels: Vec<Panel>) -> Layout {
     let columns = if panels.len() == 4 { 2 } else { panels.len().clamp(1, 3) };
     let rows = panels.len().div_ceil(columns);
     let place = |(k, panel): (usize, Panel)| {
@@ -128,7 +133,7 @@ fn tiled(panels: Vec<Panel>) -> (Vec<Panel>, [f64; 2]) {
 }
 
 /// A figure that does not move.
-fn still(title: String, caption: String, (panels, size): (Vec<Panel>, [f64; 2])) -> Figure {
+fn still(title: String, caption: String, (panels, size): Layout) -> Figure {
     Figure { title, size, panels, frames: vec![Frame { caption, marks: Vec::new() }] }
 }
 

@@ -1,5 +1,6 @@
 mod derivative;
 mod descent;
+mod extrema;
 mod fit;
 mod output;
 

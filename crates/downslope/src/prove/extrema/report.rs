@@ -1,6 +1,7 @@
 //! The report of `extrema`.
 
 use std::fmt;
+use std::sync::Arc;
 
 use serde::Serialize;
 
@@ -25,6 +26,9 @@ pub struct Extrema {
     /// The box that was searched.
     pub bounds: Named<[f64; 2]>,
     pub notes: Vec<String>,
+    /// The formula as it was typed.
+    #[serde(skip)]
+    pub formula: Arc<str>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize)]

@@ -185,7 +185,8 @@ impl<'m> Survey<'m> {
         self.extrema.sort_by(|a, b| order(&a.point, &b.point));
         self.breaks.sort_by(|a, b| order(&a.point, &b.point));
         let bounds = self.region(&self.model.domain);
+        let formula = self.piece.source.formula.text.clone();
         let Survey { extrema, breaks, stretches, .. } = self;
-        Extrema { status, extrema, breaks, stretches, bounds, notes: Vec::new() }
+        Extrema { status, extrema, breaks, stretches, bounds, notes: Vec::new(), formula }
     }
 }

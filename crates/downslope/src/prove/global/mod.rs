@@ -210,6 +210,11 @@ impl GlobalMinimum {
             complete: isolated && ways == listed as f64,
             notes,
             maximize,
+            formula: source.formula.text.clone(),
+            bounds: Named::new(
+                source.names(),
+                source.variables.iter().map(|v| [v.low, v.high]).collect(),
+            ),
         }
     }
 

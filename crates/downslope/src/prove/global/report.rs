@@ -1,6 +1,7 @@
 //! The report of a global search.
 
 use std::fmt;
+use std::sync::Arc;
 
 use serde::Serialize;
 
@@ -32,6 +33,12 @@ pub struct GlobalMinimum {
     pub notes: Vec<String>,
     #[serde(skip)]
     pub maximize: bool,
+    /// The formula as it was typed.
+    #[serde(skip)]
+    pub formula: Arc<str>,
+    /// The box that was searched.
+    #[serde(skip)]
+    pub bounds: Named<[f64; 2]>,
 }
 
 impl fmt::Display for GlobalMinimum {

@@ -10,6 +10,7 @@ from ._errors import Error, InputError, NoAnswerError
 from ._native import (
     Derivative,
     Extrema,
+    Figure,
     Fit,
     Fits,
     GlobalMinimum,
@@ -28,6 +29,7 @@ __all__ = [
     "Derivative",
     "Error",
     "Extrema",
+    "Figure",
     "Fit",
     "Fits",
     "GlobalMinimum",

@@ -9,6 +9,7 @@ from typing_extensions import Unpack
 __all__ = [
     "Derivative",
     "Extrema",
+    "Figure",
     "Fit",
     "Fits",
     "GlobalMinimum",
@@ -53,7 +54,26 @@ class _Iterate(TypedDict):
     gradient: dict[str, float]
 
 @final
-class Fit:
+class Figure:
+    def save(self, path: str | os.PathLike[str]) -> None: ...
+    def _repr_svg_(self) -> str: ...
+
+@type_check_only
+class _Report:
+    def plot(
+        self,
+        path: str | os.PathLike[str] | None = None,
+        *,
+        x_range: Sequence[float] | None = None,
+        y_range: Sequence[float] | None = None,
+        log_x: bool = False,
+        log_y: bool = False,
+        angle: Sequence[float] | None = None,
+        methods: Sequence[str] | None = None,
+    ) -> Figure: ...
+
+@final
+class Fit(_Report):
     @property
     def status(self) -> str: ...
     @property
@@ -90,7 +110,7 @@ class Fit:
     def to_dict(self) -> dict[str, Any]: ...
 
 @final
-class Fits:
+class Fits(_Report):
     @property
     def by(self) -> str: ...
     @property
@@ -122,7 +142,7 @@ class Fits:
     def to_dict(self) -> dict[str, Any]: ...
 
 @final
-class Minimum:
+class Minimum(_Report):
     @property
     def status(self) -> str: ...
     @property
@@ -142,7 +162,7 @@ class Minimum:
     def to_dict(self) -> dict[str, Any]: ...
 
 @final
-class GlobalMinimum:
+class GlobalMinimum(_Report):
     @property
     def status(self) -> str: ...
     @property
@@ -164,7 +184,7 @@ class GlobalMinimum:
     def to_dict(self) -> dict[str, Any]: ...
 
 @final
-class Extrema:
+class Extrema(_Report):
     @property
     def status(self) -> str: ...
     @property
@@ -180,7 +200,7 @@ class Extrema:
     def to_dict(self) -> dict[str, Any]: ...
 
 @final
-class Derivative:
+class Derivative(_Report):
     @property
     def status(self) -> str: ...
     @property

@@ -1,11 +1,12 @@
 //! The native half of the Python package, whose other half is in `python/downslope`.
 //!
 //! `data` and `options` turn arguments into the library's own, `verbs` runs it by way of `watch`,
-//! and `reports` hands back what it found.
+//! and `reports` hands back what it found, which `plot` can draw.
 
 mod data;
 mod loss;
 mod options;
+mod plot;
 mod reports;
 mod verbs;
 mod watch;
@@ -28,6 +29,8 @@ mod _native {
     use super::_command;
     #[pymodule_export]
     use crate::loss::{Loss, objective};
+    #[pymodule_export]
+    use crate::plot::Figure;
     #[pymodule_export]
     use crate::reports::{Derivative, Extrema, Fit, Fits, GlobalMinimum, Minimum};
     #[pymodule_export]

@@ -9,10 +9,15 @@ use pyo3::types::{PyDict, PyString};
 
 use crate::data::Data;
 use crate::options::{Keywords, by_name};
-use crate::reports::{Derivative, Extrema, Fit, Fits, wrap};
+use crate::plot::Origin;
+use crate::reports::{Derivative, Extrema, Fit, Fits, remember, wrap};
 use crate::watch::{Watch, raise};
 
 type Given<'a, 'py> = Option<&'a Bound<'py, PyAny>>;
+
+fn keep(given: Given<'_, '_>) -> Option<Py<PyAny>> {
+    given.map(|value| value.clone().unbind())
+}
 
 /// Fits `response ~ model` by least squares, and returns a Fit, or with `by` a Fits.
 ///
@@ -48,7 +53,8 @@ pub fn fit<'py>(
     search: bool,
     sheet: Option<&str>,
     options: Option<&Bound<'py, PyDict>>,
-) -> PyResult<Bound<'py, PyAny>> {
+) -> PyResult<Py<PyAny>> {
+    let (source, columns) = (keep(Some(data)), [sigma, weights, by].map(keep));
     let (py, mut data) = (data.py(), Data::new(data, sheet)?);
     let formula = read_formula(formula).map_err(|error| raise(py, error))?;
     let (keywords, watch) = (Keywords::new([start, bounds, fix], options)?, Watch::default());
@@ -63,14 +69,18 @@ pub fn fit<'py>(
                 .options(keywords.options(&watcher))
         };
     }
-    let Some(by) = data.option(by, "by")? else {
+    let result = if let Some(by) = data.option(by, "by")? {
+        let outcome = data.run(|table| job!(table).by(&by).run())?;
+        watch.finish(py, outcome).and_then(|fits| {
+            let labels = (data.label_type(&fits.by), data.is_polars()?).into_py_any(py)?;
+            Fits::with(fits, Some(labels)).into_py_any(py)
+        })
+    } else {
         let outcome = data.run(|table| job!(table).run())?;
-        return Fit::from(watch.finish(py, outcome)?).into_bound_py_any(py);
+        watch.finish(py, outcome).and_then(|fit| Fit::from(fit).into_py_any(py))
     };
-    let outcome = data.run(|table| job!(table).by(&by).run())?;
-    let fits = watch.finish(py, outcome)?;
-    let source = (data.label_type(&fits.by), data.is_polars()?).into_py_any(py)?;
-    Fits::with(fits, Some(source)).into_bound_py_any(py)
+    let sheet = sheet.map(String::from);
+    remember(py, result, Origin { data: source, sheet, columns, search, keywords })
 }
 
 macro_rules! optimum {
@@ -107,7 +117,9 @@ macro_rules! optimum {
                     (true, Some(seconds)) => job.global().seconds(seconds).run().map(Report::Global),
                 }
             })?;
-            wrap(py, watch.finish(py, outcome)?)
+            let result = watch.finish(py, outcome).and_then(|report| wrap(py, report));
+            let (data, sheet, columns) = (keep(data), sheet.map(String::from), Default::default());
+            remember(py, result, Origin { data, sheet, columns, search: false, keywords })
         }
     };
 }

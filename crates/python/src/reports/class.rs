@@ -20,12 +20,14 @@ macro_rules! class {
         pub struct $name {
             report: $report,
             context: Option<Py<PyAny>>,
+            pub(super) origin: std::sync::OnceLock<$crate::plot::Origin>,
             $($field: pyo3::sync::PyOnceLock<Py<PyAny>>,)*
         }
 
         impl $name {
             pub fn with(report: $report, context: Option<Py<PyAny>>) -> Self {
-                Self { report, context, $($field: pyo3::sync::PyOnceLock::new(),)* }
+                let origin = std::sync::OnceLock::new();
+                Self { report, context, origin, $($field: pyo3::sync::PyOnceLock::new(),)* }
             }
         }
 
@@ -48,6 +50,34 @@ macro_rules! class {
             /// The report as the command's `--json` gives it, but with NaN for a missing number.
             fn to_dict<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
                 Ok(pythonize::pythonize(py, &self.report)?)
+            }
+
+            /// Draws the result, writes it to `path` if one is given, and returns the Figure.
+            ///
+            /// path: a .svg, .png, .gif or .html file. The last two animate a descent or a fit.
+            /// x_range, y_range: (low, high) for the first panel.
+            /// log_x, log_y: logarithmic axes.
+            /// angle: (round, up) in degrees, from where a surface is seen.
+            /// methods: for a Minimum, the methods to race from its start.
+            #[pyo3(signature = (
+                path=None, *, x_range=None, y_range=None, log_x=false, log_y=false, angle=None,
+                methods=None
+            ))]
+            #[expect(clippy::too_many_arguments, reason = "they are Python's keywords")]
+            fn plot(
+                &self,
+                py: Python<'_>,
+                path: Option<std::path::PathBuf>,
+                x_range: Option<[f64; 2]>,
+                y_range: Option<[f64; 2]>,
+                log_x: bool,
+                log_y: bool,
+                angle: Option<[f64; 2]>,
+                methods: Option<Vec<String>>,
+            ) -> PyResult<$crate::plot::Figure> {
+                let (ranges, logs) = ([x_range, y_range], [log_x, log_y]);
+                let request = $crate::plot::Request { path, ranges, logs, angle, methods };
+                request.draw(py, self.report.clone().into(), self.origin.get())
             }
 
             fn __str__(&self) -> String {

@@ -11,6 +11,7 @@ use pyo3::prelude::*;
 use self::class::class;
 pub use self::fit::Fit;
 pub use self::fits::Fits;
+use crate::plot::Origin;
 
 pub fn wrap(py: Python<'_>, report: Report) -> PyResult<Py<PyAny>> {
     match report {
@@ -21,6 +22,27 @@ pub fn wrap(py: Python<'_>, report: Report) -> PyResult<Py<PyAny>> {
         Report::Fit(report) => Fit::from(report).into_py_any(py),
         Report::Fits(report) => Fits::from(report).into_py_any(py),
     }
+}
+
+/// Tells a result, or the report on an exception, which call it came from.
+pub fn remember(
+    py: Python<'_>,
+    result: PyResult<Py<PyAny>>,
+    origin: Origin,
+) -> PyResult<Py<PyAny>> {
+    let report = match &result {
+        Ok(report) => Some(report.bind(py).clone()),
+        Err(error) => error.value(py).getattr("report").ok(),
+    };
+    macro_rules! slot {
+        ($report:ident: $($class:ty),*) => { None$(.or_else(|| Some(&$report.cast::<$class>().ok()?.get().origin)))* };
+    }
+    if let Some(slot) =
+        report.as_ref().and_then(|report| slot!(report: Fit, Minimum, Fits, GlobalMinimum))
+    {
+        slot.get_or_init(|| origin);
+    }
+    result
 }
 
 class! {

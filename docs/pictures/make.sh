@@ -12,7 +12,6 @@ trap 'rm -r "$work"' EXIT
 mkdir -p "$work/pictures" "$target"
 cp "$docs/tea.csv" "$work"
 grep '^downslope .* --plot pictures/' "$docs/tutorial.md" | while read -r command; do
-    # Exit code 1 is a run with no answer, which one of the pictures sets out to show.
-    (cd "$work" && eval "$command" > /dev/null) || [ $? -eq 1 ]
+    (cd "$work" && eval "$command" > /dev/null)
 done
 mv "$work"/pictures/* "$target"

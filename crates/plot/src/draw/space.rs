@@ -111,20 +111,33 @@ impl<'a> Space<'a> {
                 let [x, y] = [i, j].map(|k| k as f64 / CELLS as f64);
                 [x, y, self.ground(x, y)]
             });
-            let [a, b, c, d] = corners.map(|corner| corner[2]);
-            let cell = trim(&trim(&corners, |place| place[2]), |place| 1.0 - place[2]);
+            let whole = self.defined(corners);
+            let cell = trim(&trim(&whole, |place| place[2]), |place| 1.0 - place[2]);
             // A cell that runs from floor to ceiling straddles a pole.
-            let pole = a.min(b).min(c).min(d) < 0.0 && a.max(b).max(c).max(d) > 1.0;
-            if cell.is_empty() || pole || !(a + b + c + d).is_finite() {
+            let heights = || whole.iter().map(|place| place[2]);
+            if cell.len() < 3 || (heights().any(|z| z < 0.0) && heights().any(|z| z > 1.0)) {
                 continue;
             }
-            let [dx, dy] = [b + c - a - d, c + d - a - b].map(|d| d * HEIGHT * CELLS as f64 / 2.0);
-            let light = (0.45 * dx + 0.35 * dy + 0.82) / (dx * dx + dy * dy + 1.0).sqrt();
-            let ground = theme.ground(rank(&levels, (a + b + c + d) / 4.0));
-            let colour = mix(ground, [16, 34, 58], 0.15 * (1.0 - light));
+            let ground = theme.ground(rank(&levels, heights().sum::<f64>() / whole.len() as f64));
+            let colour = mix(ground, [16, 34, 58], 0.15 * (1.0 - light(&cell)));
             let edge = mix(colour, theme.rgb(Colour::Ink), 0.16);
             items.push(Item::fill(self.pixels(&cell), colour, Some(edge)));
         }
+    }
+
+    /// The part of a cell over which the function has a value.
+    fn defined(&self, corners: [Place; 4]) -> Vec<Place> {
+        let mut kept = Vec::with_capacity(5);
+        for (a, b) in (0..4).map(|k| (corners[k], corners[(k + 1) % 4])) {
+            kept.extend(a[2].is_finite().then_some(a));
+            if a[2].is_finite() != b[2].is_finite() {
+                let (from, to) = if a[2].is_finite() { (a, b) } else { (b, a) };
+                let places = (1..16).map(|k| between(from, to, f64::from(k) / 16.0));
+                let places = places.map(|[x, y, _]| [x, y, self.ground(x, y)]);
+                kept.extend(places.take_while(|place| place[2].is_finite()).last());
+            }
+        }
+        kept
     }
 
     /// The floor and the two far walls, with ticks along the near edges and the left one.
@@ -185,11 +198,16 @@ impl<'a> Space<'a> {
         }
         let colour = theme.rgb(mark.colour);
         items.push(Item::Stroke { lines: hidden, colour, width: 1.2, opacity: 0.45, dashed: true });
-        let shown = |place: &&Place| {
-            inside(place) && (mark.shape != Shape::Trail || self.clearance(**place) >= 0.0)
-        };
-        let points = places.iter().filter(shown).map(|&place| self.pixel(place)).collect();
-        paint(mark, seen, points, theme, items);
+        // A lone marker is what the picture is about, so it is never faded.
+        let shown = |place: &Place| places.len() == 1 || self.clearance(*place) >= 0.0;
+        let (near, far): (Vec<Place>, Vec<Place>) =
+            places.iter().copied().filter(inside).partition(shown);
+        if let Shape::Marker(symbol) = mark.shape {
+            let outlines =
+                far.iter().map(|&place| symbol.outline(self.pixel(place), 4.0)).collect();
+            items.push(Item::Fill { outlines, colour, opacity: 0.3, edge: None });
+        }
+        paint(mark, seen, self.pixels(&near), theme, items);
     }
 
     /// Sorts a line into the stretches that are seen and those that are hidden.
@@ -205,6 +223,14 @@ impl<'a> Space<'a> {
             if run[0].0 { seen.push(line) } else { hidden.push(line) }
         }
     }
+}
+
+/// How squarely a cell faces the lamp, from -1 to 1.
+fn light(cell: &[Place]) -> f64 {
+    let sides = || cell.iter().zip(cell.iter().cycle().skip(1));
+    let area = |i: usize, j: usize| sides().map(|(a, b)| a[i] * b[j] - a[j] * b[i]).sum::<f64>();
+    let normal = [area(1, 2) * HEIGHT, area(2, 0) * HEIGHT, area(0, 1)];
+    dot(normal, [-0.45, -0.35, 0.82]) / dot(normal, normal).sqrt().max(1e-300)
 }
 
 /// Where `height` comes among the contours, smoothly from 0 to 1.

@@ -207,9 +207,11 @@ impl Scene<'_> {
                 }));
             }
         }
-        let point = Mark::raised(POINT, Colour::Ink, &[[at[0], at[1], self.value]]);
-        raised.push(point.clone());
-        flat.push(point);
+        if self.value.is_finite() {
+            let point = Mark::raised(POINT, Colour::Ink, &[[at[0], at[1], self.value]]);
+            raised.push(point.clone());
+            flat.push(point);
+        }
         let surface =
             surface(contours(axes.clone(), field.clone(), raised), self.view.angle, slopes);
         Ok((vec![surface.at(LEFT), contours(axes, field, flat).at(RIGHT)], [960.0, 480.0]))

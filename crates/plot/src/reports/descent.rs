@@ -122,6 +122,7 @@ impl Race<'_> {
         let best = steps.iter().min_by(|a, b| (sign * a.value).total_cmp(&(sign * b.value)));
         let paths = Axis::over(name, self.view.across(), places());
         let end = paths.shares()(best.unwrap_or(&steps[0]).point[variable]);
+        let beyond = beyond * end.max(1.0 - end);
         let around = [end - beyond, end + beyond].map(|share| paths.value(share));
         Axis::over(name, paths.scale, places().chain(around)).padded(0.12)
     }

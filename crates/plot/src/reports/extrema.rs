@@ -4,9 +4,9 @@ use downslope::prove::{BreakKind, Kind};
 use downslope::report::text::count;
 use downslope::{Extrema, GlobalMinimum, Named, Result, Status, Table};
 
-use super::{LEFT, Layout, RIGHT, View, contours, pairs, still, surface, typeset};
+use super::{LEFT, Layout, RIGHT, View, contours, pairs, still, typeset};
 use crate::axis::{Axis, Scale, numeral};
-use crate::figure::{Colour, Figure, GAP, Mark, Panel, Shape, Symbol};
+use crate::figure::{Angle, Colour, Figure, GAP, Mark, Panel, Shape, Symbol};
 use crate::sample::{Curve, Function, alike};
 
 /// More points than this could not be told apart.
@@ -142,7 +142,10 @@ impl<'a> Survey<'a> {
                     field,
                     self.marks(|_, point, value| [point[x], point[y], value]),
                 );
-                let raised = surface(flat.clone(), self.view.angle, [0.0; 2]);
+                // From high up, the near slopes hide fewer of the points.
+                let angle =
+                    self.view.angle.unwrap_or(Angle { elevation: 55.0, ..Angle::default() });
+                let raised = Panel { angle: Some(angle), ..flat.clone() };
                 return Ok((vec![raised.at(LEFT), flat.at(RIGHT)], [960.0, 480.0]));
             }
             (Some(function), &[variable]) => {

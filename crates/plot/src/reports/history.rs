@@ -68,7 +68,10 @@ impl<'a> History<'a> {
         // A log axis has no place for zero, so that rests on its foot.
         let zero = if panel.y.scale == Scale::Log { panel.y.range[0] } else { 0.0 };
         let height = |value: f64| if value == 0.0 { zero } else { value };
-        self.marks(iteration, |step| [step.iteration as f64, height(step.value), 0.0])
+        let [trail, head] =
+            self.marks(iteration, |step| [step.iteration as f64, height(step.value), 0.0]);
+        let shape = if panel.x.span() > 100.0 { Shape::Line } else { Shape::Trail };
+        [Mark { shape, ..trail }, head]
     }
 }
 

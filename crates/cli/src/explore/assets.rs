@@ -9,10 +9,11 @@ macro_rules! files {
 }
 
 const FILES: &[(&str, &str)] = files! {
-    "index.html" "icon.svg" "layout.css" "content.css"
-    "main.js" "address.js" "client.js" "controls.js" "dom.js" "examples.js" "formula.js"
-    "gallery.js" "grips.js" "knobs.js" "pictures.js" "player.js" "sections.js" "store.js"
-    "samples.js" "scale.js" "slider.js" "table.js" "theme.js" "wiring.js"
+    "index.html" "icon.svg"
+    "base.css" "formula.css" "gallery.css" "layout.css" "pictures.css" "sections.css"
+    "address.js" "client.js" "controls.js" "dom.js" "examples.js" "formula.js" "gallery.js"
+    "grips.js" "knobs.js" "main.js" "pictures.js" "player.js" "samples.js" "scale.js"
+    "sections.js" "slider.js" "store.js" "table.js" "theme.js" "wiring.js"
 };
 
 /// The media type and the text at a path.

@@ -8,7 +8,9 @@ use serde::Serialize;
 use super::scene::Screen;
 
 /// Pictures that would be narrower than this go one under another.
-const NARROWEST: f64 = 300.0;
+const NARROWEST: f64 = 320.0;
+/// Contours are square, and their key makes their picture about this much wider than high.
+const KEY: f64 = 60.0;
 
 #[derive(Serialize)]
 pub struct Picture {
@@ -84,17 +86,23 @@ pub fn still(mut figure: Figure) -> (Vec<Panel>, String) {
 }
 
 /// Draws the sketches in rows that fill the screen's width. A label is explained only once.
-pub fn hang(sketches: Vec<Sketch>, screen: &Screen) -> Vec<Picture> {
+pub fn hang(mut sketches: Vec<Sketch>, screen: &Screen) -> Vec<Picture> {
+    if screen.thumbnail {
+        let surface = sketches.iter().position(|sketch| matches!(sketch.grip, Grip::Angle));
+        let Sketch { title, mut panels, grip } = sketches.swap_remove(surface.unwrap_or(0));
+        sketches = vec![Sketch::new(title, panels.swap_remove(0), grip)];
+    }
     let most = if sketches.len() == 4 { 2 } else { sketches.len().clamp(1, 3) };
     let columns = ((screen.width / NARROWEST) as usize).clamp(1, most);
     let width = (screen.width / columns as f64).floor();
-    let mut labels = Vec::new();
-    let draw = |sketch: Sketch| {
-        let stacked = sketch.panels.len() > 1 || columns > 1 && most < 3;
-        let height = screen.height.min(width * if stacked { 1.05 } else { 0.85 });
-        Picture::new(sketch, [width, height], screen, &mut labels)
+    let height = match &sketches[..] {
+        [first, ..] if first.panels.len() > 1 => 1.1 * width,
+        [first, ..] if first.panels[0].field.is_some() => width - KEY,
+        [_, _, _, ..] => 0.55 * width,
+        _ => 0.85 * width,
     };
-    sketches.into_iter().map(draw).collect()
+    let (size, mut labels) = ([width, height.min(screen.height)], Vec::new());
+    sketches.into_iter().map(|sketch| Picture::new(sketch, size, screen, &mut labels)).collect()
 }
 
 impl Picture {

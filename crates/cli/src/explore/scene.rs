@@ -75,6 +75,8 @@ pub struct Screen {
     pub width: f64,
     pub height: f64,
     pub theme: Theme,
+    /// Whether one panel is enough.
+    pub thumbnail: bool,
     /// The keys of the backdrops on show.
     pub backdrops: Vec<String>,
 }

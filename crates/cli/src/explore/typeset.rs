@@ -8,7 +8,7 @@ const LONGEST: usize = 6000;
 
 pub fn mathml(latex: &str) -> String {
     let convert = || {
-        let latex = format!(r"\displaystyle {latex}");
+        let latex = format!(r"\displaystyle {}", snug(latex));
         LatexToMathML::default().convert_with_local_state(&latex, MathDisplay::Inline).ok()
     };
     match (latex.len() <= LONGEST).then(convert).flatten() {
@@ -16,6 +16,26 @@ pub fn mathml(latex: &str) -> String {
         Some(result) => without_styles(&result.mathml),
         None => "<math><mtext>(too long to set; the command prints it)</mtext></math>".into(),
     }
+}
+
+/// Browsers leave wide gaps beside a bracket that may stretch, so only tall contents keep theirs.
+fn snug(latex: &str) -> String {
+    let mut latex = latex.to_owned();
+    let opens: Vec<usize> = latex.match_indices(r"\left").map(|(at, _)| at).collect();
+    // From the last, so that an inner pair has gone, or is tall, before its outer pair is judged.
+    for open in opens.into_iter().rev() {
+        let Some(close) = latex[open..].find(r"\right").map(|length| open + length) else {
+            continue;
+        };
+        let inside = &latex[open + r"\left".len()..close];
+        let is_tall =
+            [r"\left", r"\frac", r"\sum", r"\begin"].iter().any(|tall| inside.contains(tall));
+        if inside.starts_with(['(', '[']) && !is_tall {
+            let plain = inside.to_owned();
+            latex.replace_range(open..close + r"\right".len(), &plain);
+        }
+    }
+    latex
 }
 
 fn without_styles(mathml: &str) -> String {

@@ -62,3 +62,21 @@ export async function drag(page, name, from, to, steps = 8) {
   await page.mouse.up();
   await settled(page);
 }
+
+/**
+ * @param {Page} page
+ * @param {string} formula
+ */
+export async function type(page, formula) {
+  await page.fill("#formula", formula);
+  await settled(page);
+}
+
+/**
+ * @param {Page} page
+ * @param {string} name
+ */
+export async function press(page, name) {
+  await page.getByRole("button", { name, exact: true }).click();
+  await settled(page);
+}

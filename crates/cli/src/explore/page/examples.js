@@ -131,7 +131,7 @@ export const SHELVES = [
         title: "Local minima",
         hint: "Where you end depends on where you start.",
         formula: WAVY,
-        at: { w: 5.8 },
+        at: { w: 6.6 },
         x: [-7, 7],
         y: [0, 7.5],
         methods: ["gd", "momentum"],

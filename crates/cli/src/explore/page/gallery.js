@@ -28,21 +28,22 @@ const cards = SHELVES.flatMap(({ heading, view, examples }) => {
 /** @param {(typeof cards)[number]} card */
 async function illustrate(card) {
   card.theme = theme();
+  const size = { width: 350, height: 300 };
   const outcome = await ask(card.scene, {
-    width: 420,
-    height: 360,
+    ...size,
     theme: card.theme,
     backdrops: [],
+    thumbnail: true,
   });
   if ("fault" in outcome) return;
-  const { pictures } = outcome.reply;
-  const picture = pictures.find((picture) => picture.angle) ?? pictures[0];
+  const [picture] = outcome.reply.pictures;
   const { left, top, width, height } = picture.rect;
   paint(card.sheet, picture);
-  // Only the inside of the axes shows.
+  if (picture.angle) return;
+  // Only the inside of flat axes shows.
   for (const layer of card.sheet.children) {
     layer.setAttribute("viewBox", `${left + 2} ${top + 2} ${width - 4} ${height - 4}`);
-    layer.setAttribute("preserveAspectRatio", picture.angle ? "xMidYMid slice" : "none");
+    layer.setAttribute("preserveAspectRatio", "xMidYMid slice");
   }
 }
 

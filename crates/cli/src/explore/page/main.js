@@ -39,7 +39,7 @@ async function refresh() {
 
 /** @returns {Room} */
 function room() {
-  const height = Math.min(Math.max(window.innerHeight - 330, 360), 640);
+  const height = Math.min(Math.max(window.innerHeight - 340, 400), 640);
   return { width: part("stage").clientWidth, height, theme: theme(), backdrops: backdrops() };
 }
 

@@ -31,7 +31,7 @@ interface Scene {
   seed: number;
 }
 
-type Room = { width: number; height: number; theme: string; backdrops: string[] };
+type Room = { width: number; height: number; theme: string; backdrops: string[]; thumbnail?: true };
 type Fault = { message: string; help?: string | null; span?: Pair | null };
 type Outcome<T = Reply> = { reply: T } | { fault: Fault };
 

@@ -100,12 +100,9 @@ fn steps(run: &Minimum, step: usize) -> Section {
     let current = step.min(run.steps().len().saturating_sub(1));
     let first = (current + 1).saturating_sub(MOST_ROWS);
     let row = |Iterate { iteration, point, value, gradient }: &Iterate| {
-        let numbers = point
-            .iter()
-            .take(MOST_COLUMNS)
-            .chain([value])
-            .chain(gradient.iter().take(MOST_COLUMNS));
-        [iteration.to_string()].into_iter().chain(numbers.map(|&x| numeral(x, 5))).collect()
+        let place = point.iter().take(MOST_COLUMNS).chain([value]).map(|&x| numeral(x, 5));
+        let slopes = gradient.iter().take(MOST_COLUMNS).map(|&slope| numeral(slope, 3));
+        [iteration.to_string()].into_iter().chain(place).chain(slopes).collect()
     };
     let rows =
         [heading.collect()].into_iter().chain(run.steps()[first..].iter().take(MOST_ROWS).map(row));

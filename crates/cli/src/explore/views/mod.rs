@@ -5,6 +5,7 @@ mod extrema;
 mod fit;
 mod network;
 pub mod pattern;
+mod prediction;
 mod slope;
 mod wiring;
 

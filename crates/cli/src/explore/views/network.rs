@@ -1,18 +1,18 @@
 //! A small network in training. It is only a formula, minimised like any other.
 
-use downslope::{Method, Result, Table, objective};
-use downslope_plot::{Axis, Colour, Field, Figure, Mark, Panel, Scale, Shape, Symbol, View};
+use downslope::solve::Iterate;
+use downslope::{Method, Result, Table};
+use downslope_plot::{Figure, View};
 
+use super::prediction::Prediction;
 use super::{Context, Wiring, descent, pattern};
 use crate::explore::command::Command;
 use crate::explore::picture::{Grip, Sketch, hang, still};
-use crate::explore::reply::{Reply, numeral};
+use crate::explore::reply::{Reply, Section, numeral};
 use crate::explore::scene::Scene;
 use crate::explore::typeset::mathml;
 
 const MOST_UNITS: usize = 8;
-/// The nodes along each side of the map of predictions.
-const SIDE: usize = 49;
 /// The cross-entropy of one example.
 const LOSS: &str = "softplus(score) - side*score";
 
@@ -36,54 +36,51 @@ pub fn show(context: &Context) -> Result<Reply> {
     let (mut panels, _) =
         still(Figure::of_descent_at(&runs, Some(&table), &View::default(), step)?);
     let now = runs[0].steps().get(step).unwrap_or(&runs[0].steps()[0]);
-    let names: Vec<&str> = names.iter().map(String::as_str).chain(["u", "v"]).collect();
-    let mut chance = objective(&format!("{network} sigmoid(score)"), None, &names)?;
-    let mut point = [&now.point[..], &[0.0; 2]].concat();
-    let mut chance = |place: [f64; 2]| {
-        point[now.point.len()..].copy_from_slice(&place);
-        chance.value_and_gradient(&point).map_or(f64::NAN, |(value, _)| value)
-    };
-
-    let rows = table.rows(&[0, 1, 2], None)?;
-    let examples: Vec<[f64; 3]> =
-        (0..rows.len()).map(|row| [0, 1, 2].map(|k| rows.columns[k][row])).collect();
-    let right =
-        examples.iter().filter(|&&[u, v, side]| (chance([u, v]) - side).abs() < 0.5).count();
+    let weights: Vec<(&str, f64)> =
+        names.iter().map(String::as_str).zip(now.point.clone()).collect();
     let pointer = ["u", "v"].map(|name| scene.at.get(name).copied().unwrap_or(0.0));
-    let distance = |[u, v, _]: &[f64; 3]| (u - pointer[0]).hypot(v - pointer[1]);
-    let chosen = *examples
-        .iter()
-        .min_by(|a, b| distance(a).total_cmp(&distance(b)))
-        .expect("a pattern has points");
-    let values = now.point.iter().chain(&chosen).copied();
-    let values: Vec<(&str, f64)> = names.iter().copied().chain(["side"]).zip(values).collect();
+    let map = Prediction::new(&format!("{network} score"), &weights, &table, pointer)?;
 
-    let title = "What the network predicts. Click an example to follow it through the graph.";
+    let example = ["u", "v", "side"].into_iter().zip(map.chosen);
+    let values: Vec<(&str, f64)> = weights.iter().copied().chain(example).collect();
+    let title = "The network's score. Click an example to follow it through the graph.";
     let grip = Grip::Point { names: vec!["u".into(), "v".into()] };
-    let sketches = [Sketch::new(title, map(chance, &examples, chosen), grip)];
+    let sketches = [Sketch::new(title, map.panel, grip), Sketch::loss(panels.remove(0))];
     let command = Command::new("minimize", &formula)
         .word(format!("{}.csv", scene.pattern))
         .flag("method", [Method::Adam])
         .number("rate", *rate)
         .flag("iterations", [iterations])
         .flag("seed", [seed]);
+    let (loss, right, all) = (numeral(now.value, 3), map.right, pattern::POINTS);
     Ok(Reply {
         maths: equations(activation, *units),
-        pictures: hang(
-            sketches.into_iter().chain(panels.pop().map(Sketch::loss)).collect(),
-            context.screen,
-        ),
-        caption: format!(
-            "Step {step}:  loss = {},  {right} of {} on the right side",
-            numeral(now.value, 3),
-            examples.len()
-        ),
+        pictures: hang(sketches.into(), context.screen),
+        caption: format!("Step {step}:  loss = {loss},  {right} of {all} on the right side"),
         notes: descent::failures(&runs),
+        sections: vec![weight_table(names, now, *units)],
         commands: vec![command.line()],
         last,
         wiring: Wiring::new(&format!("{network} {LOSS}"), &values, *units),
         ..Reply::default()
     })
+}
+
+/// A row for each unit, with the slope of the mean loss beside each of its weights.
+fn weight_table(names: &[String], now: &Iterate, units: usize) -> Section {
+    const STEMS: [&str; 4] = ["a", "b", "c", "w"];
+    let row = |j: usize| {
+        let places =
+            STEMS.map(|stem| names.iter().position(|name| *name == format!("{stem}[{j}]")));
+        let cells = places
+            .into_iter()
+            .flatten()
+            .flat_map(|k| [numeral(now.point[k], 3), numeral(now.gradient[k], 2)]);
+        [j.to_string()].into_iter().chain(cells).collect()
+    };
+    let heading = ["j"].into_iter().chain(STEMS.into_iter().flat_map(|stem| [stem, "gradient"]));
+    let rows = [heading.map(String::from).collect()].into_iter().chain((1..=units).map(row));
+    Section::table("The weights, and their gradients over all the examples", rows.collect(), None)
 }
 
 fn equations(activation: &str, units: usize) -> Vec<String> {
@@ -94,27 +91,4 @@ fn equations(activation: &str, units: usize) -> Vec<String> {
             .into(),
     ];
     equations.iter().map(|latex| mathml(latex)).collect()
-}
-
-/// The chance of side 1 everywhere, under the examples.
-fn map(mut chance: impl FnMut([f64; 2]) -> f64, examples: &[[f64; 3]], chosen: [f64; 3]) -> Panel {
-    let [x, y] = ["u", "v"].map(|name| Axis::over(name, Scale::Linear, [-2.0, 2.0]));
-    let ticks = x.spread(SIDE);
-    let field = Field {
-        z: Axis::over("chance", Scale::Linear, [0.0, 1.0]),
-        side: SIDE,
-        heights: (0..SIDE * SIDE).map(|k| chance([ticks[k % SIDE], ticks[k / SIDE]])).collect(),
-        levels: vec![0.1, 0.3, 0.5, 0.7, 0.9],
-    };
-    let side = |side: f64, symbol, colour| {
-        let points = examples.iter().filter(|row| row[2] == side).map(|&[u, v, _]| [u, v]);
-        Mark::new(Shape::Marker(symbol), colour, points.collect()).label(format!("side {side}"))
-    };
-    let marks = vec![
-        side(0.0, Symbol::Disc, Colour::Blue),
-        side(1.0, Symbol::Up, Colour::Red),
-        Mark::new(Shape::Marker(Symbol::Ring), Colour::Ink, vec![[chosen[0], chosen[1]]])
-            .label("the example in the graph"),
-    ];
-    Panel { field: Some(field), ..Panel::new(x, y, marks) }
 }

@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use downslope::Result;
 
-const POINTS: usize = 160;
+pub const POINTS: usize = 160;
 
 /// The table with the columns `u`, `v` and `side`. It is the same every time.
 pub fn csv(pattern: &str) -> Result<String> {

@@ -1,0 +1,108 @@
+// The server's guards, tried on a server of the tests' own.
+
+import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
+import { once } from "node:events";
+import { request } from "node:http";
+import { text } from "node:stream/consumers";
+import { after, test } from "node:test";
+import { gzipSync } from "node:zlib";
+import { DEFAULTS } from "../../src/explore/page/address.js";
+import { BINARY, serve } from "./harness.js";
+
+const { url, stop } = await serve();
+after(stop);
+
+/**
+ * @param {string} path
+ * @param {Record<string, string>} headers
+ * @param {string | Buffer} [body]
+ */
+async function send(path, headers, body) {
+  const outgoing = request(url, { path, headers, method: body === undefined ? "GET" : "POST" });
+  const [response] = await once(outgoing.end(body), "response");
+  return { status: response.statusCode, headers: response.headers, text: await text(response) };
+}
+
+/**
+ * @param {Partial<Scene>} scene
+ * @param {{ page: number, number: number }} [turn]
+ */
+async function ask(scene, turn) {
+  const question = JSON.stringify({ scene: { ...DEFAULTS, ...scene }, turn });
+  return JSON.parse((await send("/scene", { origin: url.origin }, question)).text);
+}
+
+test("the page is served on loopback under a strict policy", async () => {
+  const { status, headers } = await send("/", {});
+  assert.deepEqual([url.hostname, status], ["127.0.0.1", 200]);
+  assert.match(headers["content-security-policy"], /^default-src 'none'/);
+  assert.doesNotMatch(headers["content-security-policy"], /unsafe|\*|http/);
+  assert.equal((await send("/", { host: `localhost:${url.port}` })).status, 200);
+});
+
+test("another Host or Origin is refused", async () => {
+  for (const name of ["example.test", "localhost.example.test", "localhost:1@example.test"]) {
+    const host = `${name}:${url.port}`;
+    assert.equal((await send("/", { host })).status, 403);
+    assert.equal((await send("/scene", { host, origin: `http://${host}` }, "{}")).status, 403);
+  }
+  for (const origin of ["http://example.test", "null", "http://127.0.0.1", `${url.origin}0`]) {
+    assert.equal((await send("/scene", { origin }, "{}")).status, 403);
+  }
+  assert.equal((await send("/table", {}, "x\n1")).status, 403);
+});
+
+test("no file is read on a request's word", async () => {
+  const file = "crates/downslope/examples/crescents.csv";
+  assert.match((await ask({ view: "slope", formula: `@${file}` })).fault.message, /@/);
+  const { fault } = await ask({ view: "fit", formula: "side ~ a*u", file });
+  assert.match(fault.message, /does not hold/);
+  for (const path of [`/${file}`, "/Cargo.toml", "/../Cargo.toml"]) {
+    assert.equal((await send(path, {})).status, 404);
+  }
+});
+
+test("a request's size is bounded", async () => {
+  const { origin } = url;
+  assert.equal((await send("/scene", { origin }, " ".repeat(300_000))).status, 413);
+  const chunked = { origin, "transfer-encoding": "chunked", connection: "close" };
+  assert.equal((await send("/scene", chunked, " ".repeat(262_200))).status, 413);
+  assert.equal((await send("/table", { origin }, Buffer.alloc((64 << 20) + 1))).status, 413);
+  assert.match((await send("/table", { origin }, gzipSync("x\n1"))).text, /unpack/);
+  for (const scene of [
+    { view: "slope", formula: `${"x + ".repeat(2000)}x` },
+    { view: "slope", formula: "sum(i = 1..5000, sin(i*x))" },
+    { view: "descent", formula: "x^2", iterations: 1e9 },
+    { view: "network", units: 1000 },
+  ]) {
+    assert.match((await ask(scene)).fault.message, /at most|from 1 to/);
+  }
+});
+
+/** Minutes of work, if nothing stopped it. */
+async function slowScene() {
+  const rows = Array.from({ length: 300_000 }, (_, k) => k / 1000).join("\n");
+  await send("/table?name=long", { origin: url.origin }, `t\n${rows}`);
+  const formula = "mean(sum(i = 1..100, sin(i*a*t + b) + cos(i*t + c)))";
+  return { view: "descent", formula, file: "long", methods: ["sign"], iterations: 3000 };
+}
+
+test("long work is interrupted, by a newer request or by the clock", async () => {
+  const scene = await slowScene();
+  const [superseded, left] = [1, 2].map((page) => ask(scene, { page, number: 1 }));
+  await new Promise((resolve) => setTimeout(resolve, 300));
+  assert.ok((await ask({ view: "slope", formula: "x" }, { page: 1, number: 2 })).reply);
+  const [early, late] = [(await superseded).reply, (await left).reply];
+  assert.match(early.notes[0], /Interrupted/);
+  assert.match(late.notes[0], /Interrupted/);
+  assert.ok(early.last < late.last);
+});
+
+test("a port that is taken is bad input", () => {
+  const { status, stderr } = spawnSync(BINARY, ["explore", "--port", url.port], {
+    encoding: "utf8",
+  });
+  assert.equal(status, 2);
+  assert.match(stderr, /cannot serve on port/);
+});

@@ -1,0 +1,74 @@
+// One server and one browser for a file of tests. Any complaint in the console fails a test.
+
+import assert from "node:assert/strict";
+import { after, before, test } from "node:test";
+import { launch, openCard, serve } from "./harness.js";
+
+/** @typedef {import("./harness.js").Page} Page */
+
+/** @type {Awaited<ReturnType<typeof serve>>} */
+let server;
+/** @type {import("playwright-core").Browser} */
+let browser;
+
+before(async () => {
+  [server, browser] = await Promise.all([serve(), launch()]);
+});
+after(async () => {
+  server.stop();
+  await browser.close();
+});
+
+/**
+ * @param {string} name
+ * @param {import("playwright-core").BrowserContextOptions & { card?: string }} settings
+ * @param {(page: Page) => Promise<void>} body
+ */
+export function pageTest(name, { card, ...settings }, body) {
+  test(name, async () => {
+    const page = await browser.newPage({ viewport: { width: 1366, height: 900 }, ...settings });
+    /** @type {string[]} */
+    const complaints = [];
+    page.setDefaultTimeout(20_000);
+    page.on("console", (message) => complaints.push(message.text()));
+    page.on("pageerror", (error) => complaints.push(String(error.stack)));
+    try {
+      await page.goto(server.url.href);
+      if (card) await openCard(page, card);
+      await body(page);
+      assert.deepEqual(complaints, []);
+    } finally {
+      await page.close();
+    }
+  });
+}
+
+/**
+ * The number in the box beside a slider.
+ * @param {Page} page
+ * @param {string} name
+ */
+export async function setting(page, name) {
+  return Number(
+    await page.getByRole("spinbutton", { name: `${name}, exactly`, exact: true }).inputValue(),
+  );
+}
+
+/**
+ * The number that follows `label` in an element's text.
+ * @param {Page} page
+ * @param {string} selector
+ * @param {string} label
+ */
+export async function shown(page, selector, label) {
+  const [, rest = ""] = (await page.innerText(selector)).replaceAll("−", "-").split(label);
+  return Number.parseFloat(rest);
+}
+
+/**
+ * @param {number} actual
+ * @param {number} expected
+ */
+export function close(actual, expected, tolerance = 1e-3) {
+  assert.ok(Math.abs(actual - expected) <= tolerance, `${actual} is not near ${expected}`);
+}

@@ -1,6 +1,6 @@
 //! HTTP: who may ask, how much they may send, and what each address gives.
 
-use std::io::{self, Cursor, Read};
+use std::io::{self, Cursor};
 use std::net::{Ipv4Addr, SocketAddr, TcpListener};
 use std::sync::Arc;
 
@@ -129,15 +129,13 @@ fn admit(request: &Request) -> std::result::Result<(), Refusal> {
 }
 
 fn body(request: &mut Request, most: usize) -> std::result::Result<Vec<u8>, Refusal> {
-    let (mut bytes, promised) = (Vec::new(), request.body_length().unwrap_or(0));
-    if promised <= most {
-        let read = request.as_reader().take(most as u64 + 1).read_to_end(&mut bytes);
-        read.map_err(|error| (400, error.to_string()))?;
-    }
-    if promised.max(bytes.len()) > most {
+    let length = request.body_length().ok_or((411, "a request must state its length".into()))?;
+    if length > most {
         let limit = indicatif::HumanBytes(most as u64);
         return Err((413, format!("the page takes at most {limit}; the command line takes more")));
     }
+    let mut bytes = vec![0; length];
+    request.as_reader().read_exact(&mut bytes).map_err(|error| (400, error.to_string()))?;
     Ok(bytes)
 }
 

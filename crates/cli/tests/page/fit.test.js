@@ -77,7 +77,7 @@ pageTest(
   { card: "A decay" },
   async (page) => {
     const [across, up] = ["</text></svg><img src=a>", "</mtext></math><b style=c>\\left&"];
-    await drop(page, "<img src=d>.csv", decay(9));
+    await drop(page, "<img src=d>.csv", decay(9, "t,counts"));
     await page.fill("#rows", decay(9, `${across},${up}`));
     await type(page, `\`${up}\` ~ \`<u>\`*\`${across}\``);
     assert.ok((await page.textContent("#pictures"))?.includes(across));

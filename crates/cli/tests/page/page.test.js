@@ -7,7 +7,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { SHELVES } from "../../src/explore/page/examples.js";
 import { BINARY, drag, openCard, press, settled } from "./harness.js";
-import { close, pageTest, setting } from "./suite.js";
+import { close, pageTest, setting, shown } from "./suite.js";
 
 /** @typedef {import("./harness.js").Page} Page */
 
@@ -44,15 +44,13 @@ pageTest("every card of the gallery has a picture, and opens", {}, async (page) 
 
 pageTest("each view's command gives what the view shows", {}, async (page) => {
   for (const [title, label, printed] of /** @type {const} */ ([
-    ["A cubic", /secant for h = 1, slope (\S+)/, /df\/dx +(\S+) +-2/],
-    ["Himmelblau's function", /loss of gd (\S+),/, /gd +\w[a-z ]+\d+ +(\S+)/],
-    ["A decay", /chi-square (\S+)/, /Chi-square: (\S+)/],
-    ["A ring", /loss = (\S+),/, /Value reached: (\S+)/],
+    ["A cubic", "secant for h = 1, slope ", /df\/dx +(\S+) +-2 /],
+    ["Himmelblau's function", "loss of gd ", /gd +[a-z ]+\d+ +(\S+)/],
+    ["A decay", "chi-square ", /Chi-square: (\S+)/],
+    ["A ring", "loss = ", /Value reached: (\S+)/],
   ])) {
     await openCard(page, title);
-    const text = (await page.innerText("#stage")).replaceAll("−", "-").replace("×10", "e");
-    const digits = text.replace("⁻", "-").replace(/[⁰¹²³⁴-⁹]/g, (digit) => digit.normalize("NFKC"));
-    const onPage = Number(digits.match(label)?.[1]);
+    const onPage = await shown(page, "#stage", label);
     close(Number((await runCommands(page)).match(printed)?.[1]) / onPage, 1, 0.01);
     await press(page, "Gallery");
   }

@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { once } from "node:events";
-import { request } from "node:http";
+import { Agent, request } from "node:http";
 import { text } from "node:stream/consumers";
 import { after, test } from "node:test";
 import { gzipSync } from "node:zlib";
@@ -19,7 +19,8 @@ after(stop);
  * @param {string | Buffer} [body]
  */
 async function send(path, headers, body) {
-  const outgoing = request(url, { path, headers, method: body === undefined ? "GET" : "POST" });
+  const method = body === undefined ? "GET" : "POST";
+  const outgoing = request(url, { path, headers, method, agent: new Agent({ keepAlive: true }) });
   const [response] = await once(outgoing.end(body), "response");
   return { status: response.statusCode, headers: response.headers, text: await text(response) };
 }
@@ -66,8 +67,8 @@ test("no file is read on a request's word", async () => {
 test("a request's size is bounded", async () => {
   const { origin } = url;
   assert.equal((await send("/scene", { origin }, " ".repeat(300_000))).status, 413);
-  const chunked = { origin, "transfer-encoding": "chunked", connection: "close" };
-  assert.equal((await send("/scene", chunked, " ".repeat(262_200))).status, 413);
+  const chunked = { origin, "transfer-encoding": "chunked" };
+  assert.equal((await send("/scene", chunked, "{}")).status, 411);
   assert.equal((await send("/table", { origin }, Buffer.alloc((64 << 20) + 1))).status, 413);
   assert.match((await send("/table", { origin }, gzipSync("x\n1"))).text, /unpack/);
   for (const scene of [

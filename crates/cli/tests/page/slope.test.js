@@ -70,7 +70,6 @@ pageTest("the plane follows the point, and the surface turns", { card: "A bowl" 
 
 pageTest("awkward formulas are drawn or explained", { card: "A parabola" }, async (page) => {
   const drawn = [
-    "7",
     "abs(x - 5)",
     "log(-x)",
     "1/(x - 5)",

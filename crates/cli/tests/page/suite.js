@@ -29,7 +29,7 @@ export function pageTest(name, { card, ...settings }, body) {
     const page = await browser.newPage({ viewport: { width: 1366, height: 900 }, ...settings });
     /** @type {string[]} */
     const complaints = [];
-    page.setDefaultTimeout(20_000);
+    page.setDefaultTimeout(10_000);
     page.on("console", (message) => complaints.push(message.text()));
     page.on("pageerror", (error) => complaints.push(String(error.stack)));
     try {
@@ -61,7 +61,10 @@ export async function setting(page, name) {
  * @param {string} label
  */
 export async function shown(page, selector, label) {
-  const [, rest = ""] = (await page.innerText(selector)).replaceAll("−", "-").split(label);
+  const text = (await page.innerText(selector)).replace(/(×|(?<=\s))10(?=⁻)/g, (_, times) =>
+    times ? "e" : "1e",
+  );
+  const [, rest = ""] = text.normalize("NFKC").replaceAll("−", "-").split(label);
   return Number.parseFloat(rest);
 }
 

@@ -16,10 +16,14 @@ export const store = {
 };
 
 let saving = 0;
+let saved = location.hash;
 
 function save() {
   clearTimeout(saving);
+  // A link may just have been followed, with its event still to come.
+  if (location.hash !== saved) return;
   history.replaceState(null, "", toAddress(store.scene));
+  saved = location.hash;
 }
 
 /**
@@ -68,6 +72,7 @@ export function go(scene) {
 }
 
 window.addEventListener("hashchange", () => {
+  saved = location.hash;
   store.reply = null;
   change(fromAddress(location.hash));
 });

@@ -84,11 +84,13 @@ pub fn show(context: &Context) -> Result<Reply> {
 
 /// What went wrong, said once for all the methods that it befell.
 pub fn failures(runs: &[Minimum]) -> Vec<String> {
-    let failed: Vec<&Minimum> = runs.iter().filter(|run| !run.is_answer()).collect();
+    let climbed = |run: &Minimum| run.steps().first().is_some_and(|first| run.value > first.value);
+    let failed: Vec<&Minimum> =
+        runs.iter().filter(|run| !run.is_answer() || climbed(run)).collect();
     let say = |runs: &[&Minimum]| {
-        format!("{}: {}", list(runs.iter().map(|run| run.method)), runs[0].notes[0])
+        format!("{}: {}", list(runs.iter().map(|run| run.method)), runs[0].notes.join(" "))
     };
-    failed.chunk_by(|a, b| a.notes[0] == b.notes[0]).map(say).collect()
+    failed.chunk_by(|a, b| a.notes == b.notes).map(say).collect()
 }
 
 /// The stretch of a run's steps that leads up to `step`.

@@ -11,6 +11,7 @@ use super::scene::Screen;
 const NARROWEST: f64 = 320.0;
 /// Contours are square, and their key makes their picture about this much wider than high.
 const KEY: f64 = 60.0;
+const STRIP: f64 = 210.0;
 
 #[derive(Serialize)]
 pub struct Picture {
@@ -92,17 +93,26 @@ pub fn hang(mut sketches: Vec<Sketch>, screen: &Screen) -> Vec<Picture> {
         let Sketch { title, mut panels, grip } = sketches.swap_remove(surface.unwrap_or(0));
         sketches = vec![Sketch::new(title, panels.swap_remove(0), grip)];
     }
-    let most = if sketches.len() == 4 { 2 } else { sketches.len().clamp(1, 3) };
-    let columns = ((screen.width / NARROWEST) as usize).clamp(1, most);
+    let has_field = sketches[0].panels[0].field.is_some();
+    let most = if has_field || sketches.len() == 4 { 2 } else { 3 };
+    let columns = ((screen.width / NARROWEST) as usize).clamp(1, sketches.len().min(most));
     let width = (screen.width / columns as f64).floor();
     let height = match &sketches[..] {
+        _ if has_field => width - KEY,
         [first, ..] if first.panels.len() > 1 => 1.1 * width,
-        [first, ..] if first.panels[0].field.is_some() => width - KEY,
         [_, _, _, ..] => 0.55 * width,
         _ => 0.85 * width,
     };
-    let (size, mut labels) = ([width, height.min(screen.height)], Vec::new());
-    sketches.into_iter().map(|sketch| Picture::new(sketch, size, screen, &mut labels)).collect()
+    let mut sizes = vec![[width, height.min(screen.height)]; sketches.len()];
+    if let [_, .., last] = &mut sizes[..]
+        && sketches.len() % columns == 1
+    {
+        // Alone on the last row, it is a strip under the others.
+        *last = [screen.width, STRIP];
+    }
+    let mut labels = Vec::new();
+    let draw = |(sketch, size)| Picture::new(sketch, size, screen, &mut labels);
+    sketches.into_iter().zip(sizes).map(draw).collect()
 }
 
 impl Picture {

@@ -47,6 +47,15 @@ pageTest("momentum without memory is plain descent", { card: "Momentum" }, async
   assert.ok(tables.length === 3 && tables[0] === tables[1] && tables[0] !== tables[2]);
 });
 
+pageTest("all the extrema in view are shown", { card: "Himmelblau's function" }, async (page) => {
+  assert.match(await page.innerText("#pictures"), /minimum \(4\)\W*maximum \(1\)\W*saddle \(4\)/);
+  await page.getByLabel("x, exactly").fill("3");
+  await page.getByLabel("y, exactly").fill("2");
+  for (const _ of [0, 1]) await press(page, "Zoom in");
+  assert.doesNotMatch(await page.innerText("#pictures"), /maximum|saddle/);
+  assert.match(await page.innerText("#commands"), /extrema .* --bounds x=1.75:4.25,y=0.75:3.25/);
+});
+
 pageTest(
   "the network learns, and its gradients obey the chain rule",
   { card: "Two crescents" },

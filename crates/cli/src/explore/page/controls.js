@@ -66,6 +66,10 @@ part("closer").addEventListener("click", () => zoom(0.5));
 part("further").addEventListener("click", () => zoom(2));
 part("reframe").addEventListener("click", () => change({ x: null, y: null, angle: null }));
 
+store.events.addEventListener("drawn", () => {
+  for (const button of all("#framing button")) button.toggleAttribute("disabled", !ground());
+});
+
 store.events.addEventListener("scene", () => {
   const { scene } = store;
   visited.set(scene.view, scene);

@@ -10,7 +10,9 @@ export function showCommands(commands) {
     return make("div", {}, code, make("button", { type: "button", onclick }, "Copy"));
   });
   rows.forEach((row, k) => {
-    row.children[0].textContent = commands[k];
+    // A line breaks between flags, and never between their hyphens.
+    const pieces = commands[k].split(/(?<= )(?=--)/).map((piece) => make("span", {}, piece));
+    row.children[0].replaceChildren(...pieces);
   });
 }
 

@@ -4,7 +4,7 @@ use downslope::report::text::list;
 use downslope::solve::Iterate;
 use downslope::{Method, Minimum, Options, Result};
 use downslope_formula::Scope;
-use downslope_plot::{Figure, View};
+use downslope_plot::{Figure, Shape, View};
 
 use super::{Context, extrema, slope};
 use crate::explore::command::Command;
@@ -73,7 +73,17 @@ pub fn show(context: &Context) -> Result<Reply> {
     };
     match ranges.filter(|_| table.is_none()) {
         _ if !scene.extrema => {}
-        Some(ranges) => extrema::add(context, names, ranges, &mut panels, &mut reply),
+        Some(ranges) => {
+            let survey = extrema::survey(context, names, ranges)?;
+            for panel in &mut panels {
+                // Over the curve, and under the runs.
+                let place = panel.marks.iter().take_while(|mark| mark.shape == Shape::Line).count();
+                panel.marks.splice(place..place, survey.marks.clone());
+            }
+            reply.notes.extend(survey.doubt.clone());
+            reply.commands.push(survey.command.clone());
+            reply.sections.insert(0, Section::text("Extrema", &survey.report));
+        }
         None => {
             reply.notes.push("Extrema are shown in one or two variables, with no table.".into())
         }

@@ -132,17 +132,14 @@ fn errors(report: &Derivative, h: f64) -> Result<Option<Sketch>> {
         (Method::Backward, Colour::Blue, Shape::Dashes),
         (Method::Central, Colour::Green, Shape::Line),
     ] {
-        // An exact hit rests on the foot of the axis.
-        let mut error = |h: f64| {
-            let error = (method.difference(&mut f, x, h) - slope).abs();
-            [h, if error < up.range[0] { up.range[0] } else { error }]
+        let mut error = |h: f64| (method.difference(&mut f, x, h) - slope).abs();
+        let label = match error(h) {
+            _ if !slope.is_finite() => format!("{method}: no slope to miss"),
+            error => format!("{method}: off by {}", numeral(error, 2)),
         };
-        let now = error(h);
-        let label = format!(
-            "{method}: off by {}",
-            numeral(if now[1] > up.range[0] { now[1] } else { 0.0 * now[1] }, 2)
-        );
-        let line = across.spread(4 * 17 + 1).into_iter().map(error).collect();
+        // An exact hit rests on the foot of the axis.
+        let mut place = |h: f64| [h, error(h).clamp(up.range[0], f64::INFINITY)];
+        let (now, line) = (place(h), across.spread(4 * 17 + 1).into_iter().map(place).collect());
         marks.push(Mark::new(shape, colour, line).label(label));
         marks.push(Mark::new(Shape::Marker(Symbol::Disc), colour, vec![now]));
     }

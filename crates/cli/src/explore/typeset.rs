@@ -9,6 +9,8 @@ const LONGEST: usize = 6000;
 pub fn mathml(latex: &str) -> String {
     let convert = || {
         let latex = format!(r"\displaystyle {}", snug(latex));
+        // The one command of the library's that the converter lacks.
+        let latex = latex.replace(r"\textasciitilde{}", "∼");
         LatexToMathML::default().convert_with_local_state(&latex, MathDisplay::Inline).ok()
     };
     match (latex.len() <= LONGEST).then(convert).flatten() {

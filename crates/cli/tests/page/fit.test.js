@@ -81,7 +81,7 @@ pageTest(
     await page.fill("#rows", decay(9, `${across},${up}`));
     await type(page, `\`${up}\` ~ \`<u>\`*\`${across}\``);
     assert.ok((await page.textContent("#pictures"))?.includes(across));
-    assert.ok((await page.textContent("#maths"))?.replaceAll("\u00a0", " ").includes(up));
+    assert.equal((await page.textContent("#maths"))?.normalize("NFKC"), `${up}∼<u>${across}`);
     assert.equal(await page.locator("main :is(img, b, u)").count(), 0);
     await type(page, "y ~ <img src=e>");
     assert.equal(await page.locator("main img").count(), 0);

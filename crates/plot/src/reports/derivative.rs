@@ -59,8 +59,10 @@ impl Scene<'_> {
     /// The slope at the point; NaN if there is no tangent.
     fn slope(&self, variable: usize) -> f64 {
         let kink = self.report.order == 1
-            && self.report.differences.is_none()
-            && self.report.tangent.is_none();
+            && match &self.report.differences {
+                Some(differences) => differences.exact.values().iter().any(|slope| slope.is_nan()),
+                None => self.report.tangent.is_none(),
+            };
         if kink || !self.value.is_finite() {
             f64::NAN
         } else {

@@ -15,13 +15,17 @@ export const SHELVES = [
       {
         title: "A cubic",
         hint: "Shrink h, and the secant becomes the tangent.",
-        formula: "x^3 - 3x^2 - 2x", x: [-2.2, 4.4], y: [-17, 11],
+        formula: "x^3 - 3x^2 - 2x",
+        x: [-2.2, 4.4],
+        y: [-17, 11],
         at: { x: 2 },
       },
       {
         title: "A straight line",
         hint: "Height by age has one slope everywhere.",
-        formula: "10x + 30", x: [0, 8], difference: "exact",
+        formula: "10x + 30",
+        x: [0, 8],
+        difference: "exact",
         at: { x: 2 },
       },
       {
@@ -52,7 +56,9 @@ export const SHELVES = [
       {
         title: "A tangent plane",
         hint: "Drag the point, and turn the surface.",
-        formula: "5 + sin(1.5w1) - 2w2", x: [-3, 3], y: [-1.5, 1.5],
+        formula: "5 + sin(1.5w1) - 2w2",
+        x: [-3, 3],
+        y: [-1.5, 1.5],
         at: { w1: 0, w2: 0 },
       },
       {
@@ -81,7 +87,8 @@ export const SHELVES = [
       {
         title: "A saddle",
         hint: "Which optimiser finds the way off first?",
-        formula: "x^2 - y^2 + y^4/4", angle: { azimuth: 65, elevation: 38 },
+        formula: "x^2 - y^2 + y^4/4",
+        angle: { azimuth: 65, elevation: 38 },
         at: { x: -1.6, y: 0.01 },
         x: [-2, 2],
         y: [-2, 2],

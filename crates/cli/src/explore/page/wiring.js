@@ -2,10 +2,11 @@
 
 import { make, part } from "./dom.js";
 
-const WIDTH = 900;
 const ROW = 62;
 const BOX = { width: 92, height: 52 };
-const COLUMNS = [50, 400, 700, 850];
+/** Where the layers stand, on a wide screen and on a narrow one. */
+const WIDE = [50, 400, 700, 850];
+const NARROW = [50, 190, 310, 412];
 
 /**
  * @param {string} tag
@@ -65,17 +66,18 @@ function wire(weight, [[x0, y0], [x1, y1]]) {
 export function showWiring(wiring) {
   part("wiring").hidden = !wiring;
   if (!wiring) return;
+  const columns = innerWidth < 600 ? NARROW : WIDE;
   const height = ROW * Math.max(...wiring.layers.map((layer) => layer.length));
   const nodes = wiring.layers.flatMap((layer, column) =>
     layer.map((node, row) => ({
       node,
-      place: [COLUMNS[column], (height * (row + 0.5)) / layer.length],
+      place: [columns[column], (height * (row + 0.5)) / layer.length],
     })),
   );
   const places = Object.fromEntries(nodes.map(({ node, place }) => [node.name, place]));
   const graph = shape(
     "svg",
-    { viewBox: `0 0 ${WIDTH} ${height}` },
+    { viewBox: `0 0 ${columns[3] + columns[0]} ${height}` },
     ...wiring.wires.map(({ from, to, weight }) => wire(weight, [places[from], places[to]])),
     ...nodes.map(({ node, place }) => box(node, place)),
   );
@@ -84,7 +86,7 @@ export function showWiring(wiring) {
     "A thick wire is a large weight: orange if positive, blue if negative.";
   part("wiring").replaceChildren(
     make("h2", {}, `One example, from side ${wiring.side}, through the network`),
-    make("div", { className: "scrolls" }, graph),
+    graph,
     make("small", {}, key),
   );
 }

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 
 use downslope::report::text::number;
-use downslope::{Error, Report, Result, Status};
+use downslope::{Result, Status};
 use downslope_plot::{Colour, Figure, Mark, Shape, View};
 
 use super::Context;
@@ -28,7 +28,9 @@ pub struct Memory(Mutex<Option<Arc<Survey>>>);
 pub fn survey(context: &Context, names: &[String], ranges: [[f64; 2]; 2]) -> Result<Arc<Survey>> {
     let (formula, ranges) = (&context.scene.formula, ranges.map(rounded_outward));
     let bounds = names.iter().zip(ranges);
-    let flag = bounds.clone().map(|(name, [low, high])| format!("{name}={}:{}", number(low, 15), number(high, 15)));
+    let flag = bounds
+        .clone()
+        .map(|(name, [low, high])| format!("{name}={}:{}", number(low, 15), number(high, 15)));
     let command = Command::new("extrema", formula).flag("bounds", flag).line();
     let memory = || context.memory.0.lock().expect("nothing panics under this lock");
     if let Some(survey) = memory().clone().filter(|survey| survey.command == command) {
@@ -36,15 +38,14 @@ pub fn survey(context: &Context, names: &[String], ranges: [[f64; 2]; 2]) -> Res
     }
 
     let job = downslope::extrema(formula).seconds(SECONDS).watcher(context.watcher);
-    let found = match bounds.fold(job, |job, (name, [low, high])| job.bounds(name, low, high)).run() {
-        Err(Error::NoAnswer(report)) => match *report {
-            Report::Extrema(found) => found,
-            _ => return Err(Error::NoAnswer(report)),
-        },
-        outcome => outcome?,
-    };
+    let job = bounds.fold(job, |job, (name, [low, high])| job.bounds(name, low, high));
+    let found = either_way!(Extrema, job.run())?;
     let (mut panels, caption) = still(Figure::of_extrema(&found, &View::default())?);
-    let marks = panels.swap_remove(0).marks.into_iter().filter(|mark| matches!(mark.shape, Shape::Marker(_)));
+    let marks = panels
+        .swap_remove(0)
+        .marks
+        .into_iter()
+        .filter(|mark| matches!(mark.shape, Shape::Marker(_)));
     let survey = Arc::new(Survey {
         command,
         // The colours belong to the optimisers.

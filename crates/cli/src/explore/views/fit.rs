@@ -1,6 +1,6 @@
 //! A model on its data: fitted, or with its parameters held where the sliders put them.
 
-use downslope::{Error, Fit, Options, Report, Result};
+use downslope::{Fit, Options, Result};
 use downslope_formula::Scope;
 use downslope_plot::Figure;
 
@@ -33,13 +33,8 @@ pub fn show(context: &Context) -> Result<Reply> {
         .switch("log-y", scene.log_y);
 
     let options = Options { start, fix, watcher: Some(context.watcher), ..Options::default() };
-    let fit = match downslope::fit(&scene.formula, &table).sigma(sigma).options(options).run() {
-        Err(Error::NoAnswer(report)) => match *report {
-            Report::Fit(fit) => fit,
-            _ => return Err(Error::NoAnswer(report)),
-        },
-        outcome => outcome?,
-    };
+    let job = downslope::fit(&scene.formula, &table).sigma(sigma).options(options);
+    let fit = either_way!(Fit, job.run())?;
     let (panels, caption) = still(Figure::of_fit(&fit, &table, &scene.framing())?);
     let title = "The data and the model, above the residuals.".into();
     let measure = if sigma.is_some() { "chi-square" } else { "sum of squares" };

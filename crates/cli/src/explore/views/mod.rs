@@ -1,5 +1,18 @@
 //! From a scene to its reply: one module for each tab of the page.
 
+/// The report of a run, whether or not it found an answer, since a failure is worth seeing too.
+macro_rules! either_way {
+    ($kind:ident, $outcome:expr) => {
+        match $outcome {
+            Err(downslope::Error::NoAnswer(report)) => match *report {
+                downslope::Report::$kind(report) => Ok(report),
+                _ => Err(downslope::Error::NoAnswer(report)),
+            },
+            outcome => outcome,
+        }
+    };
+}
+
 mod descent;
 mod extrema;
 mod fit;

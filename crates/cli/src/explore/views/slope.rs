@@ -1,7 +1,7 @@
 //! A function with its tangent, its secant and the working of its derivative.
 
 use downslope::diff::{Backward, Method, Step};
-use downslope::{Derivative, Error, Report, Result};
+use downslope::{Derivative, Result};
 use downslope_formula::Scope;
 use downslope_plot::{Axis, Colour, Figure, Mark, Panel, Scale, Shape, Symbol};
 
@@ -26,8 +26,9 @@ pub fn show(context: &Context) -> Result<Reply> {
     let job = at.iter().fold(downslope::diff(&scene.formula), |job, &(name, x)| job.at(name, x));
     let secant =
         (names.len() == 1 && scene.difference != Method::Exact).then_some(scene.difference);
-    let exact = report(job.clone().steps().run())?;
-    let drawn = secant.map(|method| report(job.method(method).h(scene.h).run())).transpose()?;
+    let exact = either_way!(Derivative, job.clone().steps().run())?;
+    let by = |method| either_way!(Derivative, job.method(method).h(scene.h).run());
+    let drawn = secant.map(by).transpose()?;
     let figure = Figure::of_derivative(drawn.as_ref().unwrap_or(&exact), &scene.framing())?;
 
     let (panels, caption) = still(figure);
@@ -70,17 +71,6 @@ pub fn show(context: &Context) -> Result<Reply> {
         notes: exact.notes,
         ..Reply::default()
     })
-}
-
-/// A point with no slope is shown too.
-fn report(outcome: Result<Derivative>) -> Result<Derivative> {
-    match outcome {
-        Err(Error::NoAnswer(report)) => match *report {
-            Report::Derivative(derivative) => Ok(derivative),
-            _ => Err(Error::NoAnswer(report)),
-        },
-        outcome => outcome,
-    }
 }
 
 /// The function, and its derivative by each of the first few variables.

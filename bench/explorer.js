@@ -72,7 +72,7 @@ async function measure(page, kind, act) {
     // As a hand would, this lets the frame reach the screen.
     await page.waitForTimeout(30);
   }
-  assert.ok(seen.size > 0.9 * MOVES, "the picture did not follow");
+  assert.ok(seen.size > 0.9 * MOVES, `only ${seen.size} pictures at ${page.url()}`);
   /** @type {(column: number, share: number) => number} */
   const quantile = (column, share) =>
     Number(

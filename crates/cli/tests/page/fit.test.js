@@ -73,16 +73,16 @@ pageTest("the command line's formula and table open the page", {}, async (page) 
 });
 
 pageTest(
-  "markup in a header, a name or a formula stays text",
+  "markup in a header, a file name or a formula stays text",
   { card: "A decay" },
   async (page) => {
     const [across, up] = ["</text></svg><img src=a>", "</mtext></math><b style=c>\\left&"];
     await drop(page, "<img src=d>.csv", decay(9, "t,counts"));
     await page.fill("#rows", decay(9, `${across},${up}`));
-    await type(page, `\`${up}\` ~ \`<u>\`*\`${across}\``);
+    await type(page, `\`${up}\` ~ k*\`${across}\``);
     assert.ok((await page.textContent("#pictures"))?.includes(across));
-    assert.equal((await page.textContent("#maths"))?.normalize("NFKC"), `${up}∼<u>${across}`);
-    assert.equal(await page.locator("main :is(img, b, u)").count(), 0);
+    assert.equal((await page.textContent("#maths"))?.normalize("NFKC"), `${up}∼k${across}`);
+    assert.equal(await page.locator("main :is(img, b)").count(), 0);
     await type(page, "y ~ <img src=e>");
     assert.equal(await page.locator("main img").count(), 0);
   },

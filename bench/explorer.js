@@ -26,7 +26,7 @@ const FORMULAS = [
   ["curve", "A cubic", (k) => `sin(${k + 1}x/9)*exp(-x^2/4) + log(1 + x^2)`],
   ["surface", "A bowl", (k) => `sin(${k + 9}x/20)*cos(y) + x^2/9`],
   ["race", "Rosenbrock's valley", (k) => `(1 - x)^2 + ${k + 20}(y - x^2)^2`],
-  ["fit, with no starts", "A decay", (k) => `counts ~ a*exp(-(t/tau)^p) + c + t/${k + 1}`],
+  ["fit, with no starts", "A decay", (k) => `counts ~ a*exp(-(t/tau)^p) + c + ${k}t/50`],
 ];
 
 /** Runs in the page: `window.timing` becomes a promise of the next event's two times. */

@@ -28,6 +28,15 @@ export function make(tag, properties = {}, ...children) {
   return element;
 }
 
+/**
+ * `text` in pieces, so that its lines break at `joints` where they can.
+ * @param {string} text
+ * @param {RegExp} joints
+ */
+export function phrases(text, joints) {
+  return text.split(joints).map((piece) => make("span", { className: "phrase" }, piece));
+}
+
 /** @type {WeakMap<Element, string>} */
 const sources = new WeakMap();
 

@@ -88,7 +88,7 @@ export const SHELVES = [
         title: "A saddle",
         hint: "Which optimiser finds the way off first?",
         formula: "x^2 - y^2 + y^4/4",
-        angle: { azimuth: 65, elevation: 38 },
+        angle: { azimuth: 14, elevation: 42 },
         at: { x: -1.6, y: 0.01 },
         x: [-2, 2],
         y: [-2, 2],

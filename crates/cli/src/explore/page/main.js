@@ -2,7 +2,7 @@
 
 import { ask } from "./client.js";
 import "./controls.js";
-import { make, part, refill } from "./dom.js";
+import { make, part, phrases, refill } from "./dom.js";
 import { showFault } from "./formula.js";
 import "./gallery.js";
 import { showKnobs } from "./knobs.js";
@@ -56,7 +56,7 @@ function show(outcome) {
     reply.maths.map((innerHTML) => make("div", { innerHTML })),
   );
   refill(part("notes"), reply.notes, () => reply.notes.map((note) => make("li", {}, note)));
-  part("caption").textContent = reply.caption;
+  part("caption").replaceChildren(...phrases(reply.caption, /(?<= {2})/));
   showPictures(reply.pictures);
   showKnobs(reply.knobs);
   showWiring(reply.wiring);

@@ -1,6 +1,6 @@
 // What stands under the pictures: commands, tables, reports and working.
 
-import { make, part, refill, resize } from "./dom.js";
+import { make, part, phrases, refill, resize } from "./dom.js";
 
 /** @param {string[]} commands */
 export function showCommands(commands) {
@@ -10,15 +10,21 @@ export function showCommands(commands) {
     return make("div", {}, code, make("button", { type: "button", onclick }, "Copy"));
   });
   rows.forEach((row, k) => {
-    // A line breaks between flags, and never between their hyphens.
-    const pieces = commands[k].split(/(?<= )(?=--)/).map((piece) => make("span", {}, piece));
-    row.children[0].replaceChildren(...pieces);
+    row.children[0].replaceChildren(...phrases(commands[k], /(?<= )(?=--)/));
   });
 }
 
 /** @param {Section} section */
 function body(section) {
-  if (section.kind === "text") return make("pre", {}, section.text);
+  if (section.kind === "text") {
+    // A report indents its tables. Only its sentences may wrap.
+    const lines = section.text.split(/(?<=\n)/);
+    return make(
+      "pre",
+      {},
+      ...lines.map((line) => (line.startsWith(" ") ? line : make("span", {}, line))),
+    );
+  }
   if (section.kind === "working") {
     const lines = section.lines.map(({ depth, mathml, rule }) => {
       const line = make("li", {}, make("div", { innerHTML: mathml }), make("small", {}, rule));

@@ -20,7 +20,11 @@ function use(source) {
 /** @param {File} file */
 async function send(file) {
   const outcome = await upload(file.name, file);
-  if ("fault" in outcome) return showFault(outcome.fault);
+  if ("fault" in outcome) {
+    // The gallery has no place for a message.
+    store.events.addEventListener("drawn", () => showFault(outcome.fault), { once: true });
+    return change(store.scene.view === "gallery" ? { view: "fit" } : {});
+  }
   const [x, y = x] = outcome.reply.map((name) =>
     /^[a-z$]\w*$/i.test(name) ? name : `\`${name}\``,
   );

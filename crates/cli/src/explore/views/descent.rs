@@ -82,7 +82,7 @@ pub fn show(context: &Context) -> Result<Reply> {
             }
             reply.notes.extend(survey.doubt.clone());
             reply.commands.push(survey.command.clone());
-            reply.sections.insert(0, Section::text("Extrema", &survey.report));
+            reply.sections.push(Section::text("Extrema", &survey.report));
         }
         None => {
             reply.notes.push("Extrema are shown in one or two variables, with no table.".into())

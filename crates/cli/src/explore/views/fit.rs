@@ -1,6 +1,6 @@
 //! A model on its data: fitted, or with its parameters held where the sliders put them.
 
-use downslope::{Fit, Options, Result};
+use downslope::{Fit, Options, Result, Status};
 use downslope_formula::Scope;
 use downslope_plot::Figure;
 
@@ -32,6 +32,7 @@ pub fn show(context: &Context) -> Result<Reply> {
         .switch("log-x", scene.log_x)
         .switch("log-y", scene.log_y);
 
+    let held = !fix.is_empty();
     let options = Options { start, fix, watcher: Some(context.watcher), ..Options::default() };
     let job = downslope::fit(&scene.formula, &table).sigma(sigma).options(options);
     let fit = either_way!(Fit, job.run())?;
@@ -42,6 +43,11 @@ pub fn show(context: &Context) -> Result<Reply> {
         maths: vec![mathml(&formula.to_latex(columns))],
         pictures: hang(vec![Sketch { title, panels, grip: Grip::None }], context.screen),
         caption: format!("{caption},  {measure} {}", numeral(fit.rss, 5)),
+        notes: match fit.status {
+            _ if held => vec!["The parameters are held where you put them, not fitted.".into()],
+            Status::Converged => Vec::new(),
+            _ => fit.notes.clone(),
+        },
         knobs: Knob::each(&fit.params, |k, value| range(&fit, k, value)),
         sections: vec![Section::text("Report", &fit)],
         commands: vec![command.line()],

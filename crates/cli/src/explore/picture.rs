@@ -2,7 +2,7 @@
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use downslope_plot::{Angle, Axis, Drawing, Figure, Frame, Panel, Rect, Shape};
+use downslope_plot::{Angle, Axis, Drawing, Field, Figure, Frame, Panel, Rect, Shape};
 use serde::Serialize;
 
 use super::scene::Screen;
@@ -119,6 +119,9 @@ impl Picture {
     fn new(sketch: Sketch, size: [f64; 2], screen: &Screen, labels: &mut Vec<String>) -> Picture {
         let Sketch { title, mut panels, grip } = sketch;
         let mut marks: Vec<_> = panels.iter_mut().map(|p| std::mem::take(&mut p.marks)).collect();
+        if let (true, Grip::Angle, Some(field)) = (screen.turning, &grip, &mut panels[0].field) {
+            coarsen(field);
+        }
         let mut legend = Vec::new();
         for mark in marks.iter_mut().flatten() {
             let label = std::mem::take(&mut mark.label);
@@ -148,6 +151,15 @@ impl Picture {
             grip,
         }
     }
+}
+
+/// Keeps few enough nodes for a browser to draw the surface within a frame.
+fn coarsen(field: &mut Field) {
+    const CELLS: usize = 16;
+    let nodes = || (0..=CELLS).map(|k| k * (field.side - 1) / CELLS);
+    let places = nodes().flat_map(|row| nodes().map(move |column| (row, column)));
+    let heights = places.map(|(row, column)| field.heights[row * field.side + column]).collect();
+    (field.heights, field.side) = (heights, CELLS + 1);
 }
 
 /// Differs for any two drawings whose backdrops differ.

@@ -77,6 +77,8 @@ pub struct Screen {
     pub theme: Theme,
     /// Whether one panel is enough.
     pub thumbnail: bool,
+    /// Whether a surface is being turned, so that speed counts for more than detail.
+    pub turning: bool,
     /// The keys of the backdrops on show.
     pub backdrops: Vec<String>,
 }

@@ -14,7 +14,7 @@ type Place = [f64; 3];
 
 /// The cube is drawn this high for its width.
 const HEIGHT: f64 = 0.72;
-/// The cells along each side of the mesh.
+/// The most cells along each side of the mesh.
 const CELLS: usize = 40;
 
 pub struct Space<'a> {
@@ -103,12 +103,13 @@ impl<'a> Space<'a> {
 
     pub fn backdrop(&self, theme: Theme, items: &mut Vec<Item>) {
         self.axes(theme, items);
-        let order = |k: usize, axis: usize| if self.eye[axis] > 0.0 { k } else { CELLS - 1 - k };
+        let cells = CELLS.min(self.field.side - 1);
+        let order = |k: usize, axis: usize| if self.eye[axis] > 0.0 { k } else { cells - 1 - k };
         let levels: Vec<f64> =
             self.field.levels.iter().copied().map(self.field.z.shares()).collect();
-        for (i, j) in (0..CELLS * CELLS).map(|k| (order(k % CELLS, 0), order(k / CELLS, 1))) {
+        for (i, j) in (0..cells * cells).map(|k| (order(k % cells, 0), order(k / cells, 1))) {
             let corners = [(i, j), (i + 1, j), (i + 1, j + 1), (i, j + 1)].map(|(i, j)| {
-                let [x, y] = [i, j].map(|k| k as f64 / CELLS as f64);
+                let [x, y] = [i, j].map(|k| k as f64 / cells as f64);
                 [x, y, self.ground(x, y)]
             });
             let whole = self.defined(corners);

@@ -68,10 +68,13 @@ function drag(sheet, picture, press) {
       );
     else place(picture, shares(event));
   };
+  store.turning = angle !== null;
   sheet.setPointerCapture(press.pointerId);
   sheet.onpointermove = follow;
   sheet.onlostpointercapture = () => {
     sheet.onpointermove = null;
+    store.turning = false;
+    if (angle) glide({});
   };
   sheet.onpointerup = ({ clientX, clientY }) => {
     const clicked = Math.hypot(clientX - press.clientX, clientY - press.clientY) < 4;

@@ -40,7 +40,13 @@ async function refresh() {
 /** @returns {Room} */
 function room() {
   const height = Math.min(Math.max(window.innerHeight - 340, 400), 640);
-  return { width: part("stage").clientWidth, height, theme: theme(), backdrops: backdrops() };
+  return {
+    width: part("stage").clientWidth,
+    height,
+    theme: theme(),
+    backdrops: backdrops(),
+    turning: store.turning,
+  };
 }
 
 /** @param {Outcome} outcome */

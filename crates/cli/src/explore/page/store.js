@@ -11,6 +11,8 @@ export const store = {
   reply: null,
   /** Whether the last change was one of a stream, as in a drag. */
   gliding: false,
+  /** Whether the pointer is turning a surface. */
+  turning: false,
   /** Fires "scene" on each change, and "drawn" once an answer is on the page. */
   events: new EventTarget(),
 };

@@ -31,7 +31,14 @@ interface Scene {
   seed: number;
 }
 
-type Room = { width: number; height: number; theme: string; backdrops: string[]; thumbnail?: true };
+type Room = {
+  width: number;
+  height: number;
+  theme: string;
+  backdrops: string[];
+  thumbnail?: true;
+  turning?: boolean;
+};
 type Fault = { message: string; help?: string | null; span?: Pair | null };
 type Outcome<T = Reply> = { reply: T } | { fault: Fault };
 

@@ -18,7 +18,7 @@ def test_every_result_has_a_figure() -> None:
         "Global minimum": downslope.minimize("x^2", bounds={"x": (-1, 2)}, global_=True).plot(),
         "newton: converged": downslope.minimize("sum((y - a*t)^2)", frame).plot(),
         "residual / σ": downslope.fit("y ~ a*exp(-k*t)", frame, sigma=[0.1] * 4).plot(log_y=True),
-        "2 groups": downslope.fit("y ~ a", frame, by=["A", "A", "B", "B"]).plot(),
+        "2 groups": downslope.fit("y ~ a*t", frame, by=["A", "A", "B", "B"]).plot(),
     }
     for text, figure in figures.items():
         assert text in figure._repr_svg_() and text in str(figure)

@@ -300,7 +300,8 @@ impl<O: Objective> Stepper for Newton<'_, O> {
         let mut failures = 0;
         loop {
             let full = self.propose();
-            if self.is_within(f64::EPSILON, 1e-100) {
+            // Any longer step may still mend the last digit.
+            if self.is_within(0.5 * f64::EPSILON, 1e-100) {
                 if full || failures > 0 || self.radius > 1e150 {
                     break;
                 }

@@ -2,7 +2,7 @@
 
 use std::hash::Hash;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 /// The group of each row.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -24,7 +24,9 @@ impl Labels {
         name: impl Fn(K) -> Option<String>,
     ) -> Self {
         let mut labels = Self { names: Vec::new(), of_row: Vec::with_capacity(rows) };
-        let mut known = FxHashMap::default();
+        // Room for a likely number of groups costs less than growing to it.
+        let mut known =
+            FxHashMap::with_capacity_and_hasher((rows / 32).min(1 << 14), FxBuildHasher);
         let mut last = None;
         for (key, length) in runs {
             let group = match last {
@@ -45,16 +47,13 @@ impl Labels {
 }
 
 /// Each run of equal keys, with its length.
-fn runs<T: Copy, K: Copy + Eq>(
-    mut values: &[T],
-    key: impl Fn(T) -> K,
-) -> impl Iterator<Item = (K, usize)> {
+fn runs<T: Copy>(mut values: &[T], key: impl Fn(T) -> u64) -> impl Iterator<Item = (u64, usize)> {
     std::iter::from_fn(move || {
         let first = key(*values.first()?);
         let same = |value: &T| key(*value) == first;
         let blocks = values.as_chunks::<8>().0.iter();
-        let bulk =
-            8 * blocks.take_while(|block| block.iter().fold(true, |all, v| all & same(v))).count();
+        let differences = |block: &[T; 8]| block.iter().fold(0, |any, &v| any | (key(v) ^ first));
+        let bulk = 8 * blocks.take_while(|block| differences(block) == 0).count();
         let length = bulk + values[bulk..].iter().take_while(|value| same(value)).count();
         values = &values[length..];
         Some((first, length))
@@ -72,7 +71,9 @@ impl<'s> FromIterator<&'s str> for Labels {
 
 impl From<&[i64]> for Labels {
     fn from(values: &[i64]) -> Self {
-        Self::from_runs(values.len(), runs(values, |value| value), |value| Some(value.to_string()))
+        Self::from_runs(values.len(), runs(values, i64::cast_unsigned), |bits| {
+            Some(bits.cast_signed().to_string())
+        })
     }
 }
 

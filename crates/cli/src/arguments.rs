@@ -1,13 +1,11 @@
-//! Every verb and flag, from which the help and the shell completions are made.
-
-use std::path::PathBuf;
+//! The verbs, and the flags that several of them share. Help and completions are made from these.
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
-use downslope::{Method, Options, Watcher, diff};
+use downslope::{Method, Options, Watcher};
 
-use crate::plot::PlotFlags;
 use crate::values::{self, List};
+use crate::verbs::{Diff, Extrema, Fit, Minimize};
 
 /// Differentiates a formula, minimises it, or fits it to a data file.
 #[derive(Parser)]
@@ -54,109 +52,6 @@ pub struct Common {
     /// Print the report as JSON
     #[arg(long)]
     pub json: bool,
-}
-
-#[derive(Args)]
-pub struct Diff {
-    #[command(flatten)]
-    pub common: Common,
-    /// The point at which to evaluate
-    #[arg(long, value_name = "x=2,y=1", value_parser = values::numbers)]
-    pub at: Vec<List<f64>>,
-    /// Differentiate only with respect to these variables
-    #[arg(long, value_name = "x", value_parser = values::names)]
-    pub wrt: Vec<List<()>>,
-    /// How many times to differentiate
-    #[arg(long, value_name = "N")]
-    pub order: Option<usize>,
-    /// Also give every second partial derivative
-    #[arg(long)]
-    pub hessian: bool,
-    /// Exact derivatives, or a finite difference beside them
-    #[arg(long, ignore_case = true, value_parser = PossibleValuesParser::new(["exact", "forward", "backward", "central"]).try_map(|name| name.parse::<diff::Method>()))]
-    pub method: Option<diff::Method>,
-    /// The step of a finite difference [default: one that suits the point]
-    #[arg(long, allow_hyphen_values = true)]
-    pub h: Option<f64>,
-    /// Show the working, with each rule named
-    #[arg(long)]
-    pub steps: bool,
-    /// Tabulate the value and the slope, from:to:step
-    #[arg(long, value_name = "x=-5:5:0.5", value_parser = values::grid)]
-    pub table: Option<(String, [f64; 3])>,
-    /// Print only the derivatives, as LaTeX
-    #[arg(long, conflicts_with = "json")]
-    pub latex: bool,
-    #[command(flatten)]
-    pub plot: PlotFlags,
-}
-
-#[derive(Args)]
-pub struct Minimize {
-    #[command(flatten)]
-    pub common: Common,
-    /// A table for `sum(...)` and `mean(...)` to run over, or - for standard input
-    pub data: Option<PathBuf>,
-    /// The sheet of a workbook to read
-    #[arg(long, value_name = "NAME", requires = "data")]
-    pub sheet: Option<String>,
-    /// Search everywhere within the bounds, and prove the answer if possible
-    #[arg(long, conflicts_with = "method")]
-    pub global: bool,
-    /// How long a global search may take [default: 10]
-    #[arg(long, value_name = "S", requires = "global")]
-    pub seconds: Option<f64>,
-    #[command(flatten)]
-    pub solver: Solver,
-    #[command(flatten)]
-    pub plot: PlotFlags,
-}
-
-#[derive(Args)]
-pub struct Extrema {
-    #[command(flatten)]
-    pub common: Common,
-    /// The box to search [default: everywhere, or as far as a proof reaches]
-    #[arg(long, value_name = "x=-5:5,y=0:", value_parser = values::ranges)]
-    pub bounds: Vec<List<(f64, f64)>>,
-    /// Values to hold fixed
-    #[arg(long, value_name = "c=0", value_parser = values::numbers)]
-    pub fix: Vec<List<f64>>,
-    /// How long the search may take [default: 10]
-    #[arg(long, value_name = "S")]
-    pub seconds: Option<f64>,
-    #[command(flatten)]
-    pub plot: PlotFlags,
-}
-
-#[derive(Args)]
-pub struct Fit {
-    #[command(flatten)]
-    pub common: Common,
-    /// The table: CSV or other text, gzip, xlsx or Parquet, or - for standard input
-    pub data: PathBuf,
-    /// The sheet of a workbook to read
-    #[arg(long, value_name = "NAME")]
-    pub sheet: Option<String>,
-    /// The column of each row's standard deviation; errors are then absolute
-    #[arg(long, value_name = "COLUMN")]
-    pub sigma: Option<String>,
-    /// The column of relative weights on the squared residuals
-    #[arg(long, value_name = "COLUMN")]
-    pub weights: Option<String>,
-    /// Make one fit for each value of this column
-    #[arg(long, value_name = "COLUMN")]
-    pub by: Option<String>,
-    /// Print the groups' table as CSV
-    #[arg(long, requires = "by", conflicts_with = "json")]
-    pub csv: bool,
-    /// Search for the best fit even when every parameter has a start
-    #[arg(long)]
-    pub search: bool,
-    #[command(flatten)]
-    pub solver: Solver,
-    #[command(flatten)]
-    pub plot: PlotFlags,
 }
 
 #[derive(Args)]

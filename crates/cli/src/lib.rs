@@ -1,6 +1,7 @@
 //! The `downslope` command: flags in, reports out. Defaults and checks belong to the library.
 
 mod arguments;
+mod data;
 mod explore;
 mod output;
 mod plot;

@@ -6,6 +6,7 @@ pub mod fit;
 mod job;
 pub mod linalg;
 mod minimize;
+mod output;
 pub mod prove;
 mod recent;
 pub mod report;
@@ -21,6 +22,7 @@ pub use minimize::{
     Loss, Minimize, MinimizeFn, Minimum, Race, maximize, minimize, minimize_fn, minimize_objective,
     minimize_with_gradient, objective,
 };
+pub use output::OutputFile;
 pub use prove::{Extrema, GlobalMinimum, extrema};
 pub use report::{Named, Report, Status};
 pub use source::{constant, read_formula};

@@ -34,7 +34,9 @@ mod _native {
     #[pymodule_export]
     use crate::reports::{Derivative, Extrema, Fit, Fits, GlobalMinimum, Minimum};
     #[pymodule_export]
-    use crate::verbs::{diff, extrema, fit, maximize, minimize};
+    use crate::verbs::{
+        diff::diff, extrema::extrema, fit::fit, minimize::maximize, minimize::minimize,
+    };
 
     #[pymodule_export]
     #[expect(non_upper_case_globals, reason = "the name is Python's")]

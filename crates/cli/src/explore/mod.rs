@@ -27,8 +27,8 @@ use std::process::ExitCode;
 use clap::Args;
 use downslope::{Result, read_formula};
 
+use crate::data::open;
 use crate::output::print;
-use crate::verbs::open;
 use server::Server;
 use tables::Tables;
 

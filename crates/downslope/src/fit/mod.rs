@@ -8,6 +8,7 @@ mod curve;
 mod groups;
 mod input;
 mod jacobian;
+pub mod large;
 mod model;
 mod notes;
 mod offset;
@@ -85,6 +86,9 @@ impl<'a> Job<'a, Fitting<'a>> {
     pub fn run(self) -> Result<Fit> {
         let Job { verb, options } = self;
         let input = Input::read(&verb, &options, None)?;
+        if input.rows.is_sample() {
+            return large::fit(&input, &options, verb.search);
+        }
         let columns = input.columns();
         let mut problem = Problem::new(
             &input.model,

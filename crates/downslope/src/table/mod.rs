@@ -103,6 +103,35 @@ impl<'a> Table<'a> {
         Ok(rows)
     }
 
+    /// As [`Table::rows`], with the labels of several columns beside the rows.
+    pub fn labelled_rows(&self, used: &[usize], by: &[usize]) -> Result<(Rows<'_>, Vec<Labels>)> {
+        let (mut rows, _) = self.gather(used, by.first().copied(), None)?;
+        let mut others: Vec<Labels> =
+            by.iter().skip(1).map(|&column| self.all_labels(column)).collect::<Result<_>>()?;
+        for (other, &column) in others.iter().zip(by.iter().skip(1)) {
+            if other.of_row.len() != rows.len {
+                let (name, found) = (&self.names[column], other.of_row.len());
+                refuse!("column {name:?} has {found} rows, but the others have {}", rows.len);
+            }
+            let pairs =
+                rows.groups.iter_mut().flat_map(|first| &mut first.of_row).zip(&other.of_row);
+            pairs
+                .filter(|pair| *pair.1 == Labels::MISSING)
+                .for_each(|pair| *pair.0 = Labels::MISSING);
+        }
+        rows.drop_gaps();
+        for other in &mut others {
+            other.of_row = rows.originals().map(|row| other.of_row[row]).collect();
+        }
+        let labels = rows.groups.take().into_iter().chain(others).collect();
+        Ok((rows, labels))
+    }
+
+    /// One column's label on every row.
+    pub fn all_labels(&self, column: usize) -> Result<Labels> {
+        Ok(self.gather(&[], Some(column), None)?.0.groups.unwrap_or_default())
+    }
+
     /// The `used` columns of every row, with NaN for a missing value.
     pub fn all_rows(&self, used: &[usize]) -> Result<Rows<'_>> {
         Ok(self.gather(used, None, None)?.0)

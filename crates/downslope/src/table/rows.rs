@@ -40,10 +40,26 @@ impl Rows<'_> {
         self.len == 0
     }
 
+    /// Whether these rows are only a sample of a table that is too large to hold.
+    pub fn is_sample(&self) -> bool {
+        false
+    }
+
     /// Where the user finds a row: `line 17` in a file, or `row 16` (from 0) in memory.
     pub fn place(&self, row: usize) -> String {
         let original = self.dropped.iter().fold(row, |row, &gap| row + usize::from(gap <= row));
         self.places.of(original)
+    }
+
+    /// Each row's index among all the rows, those left out included.
+    pub fn originals(&self) -> impl Iterator<Item = usize> {
+        let mut gaps = self.dropped.iter().peekable();
+        (0..self.len + self.dropped.len()).filter(move |row| gaps.next_if_eq(&row).is_none())
+    }
+
+    /// The noun of [`Rows::place`], and each row's number.
+    pub fn numbering(&self) -> (&'static str, impl Iterator<Item = usize>) {
+        (self.places.noun, self.originals().map(|row| self.places.number(row)))
     }
 
     pub(super) fn add_scale(&mut self, scale: TimeScale) {

@@ -28,7 +28,7 @@ pub fn clip<const N: usize>(line: &[[f64; N]]) -> Vec<Vec<[f64; N]>> {
                 let edge = end[k].clamp(0.0, 1.0);
                 let share = (edge - from[k]) / (end[k] - from[k]);
                 let mut point = if edge == end[k] { end } else { between(from, end, share) };
-                point[k] = if share < 0.0 || share > 1.0 { end[k] } else { edge };
+                point[k] = if (share - 0.5).abs() > 0.5 { end[k] } else { edge };
                 point
             };
             if a[k].max(b[k]) >= 0.0 && a[k].min(b[k]) <= 1.0 {

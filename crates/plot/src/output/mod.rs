@@ -5,11 +5,9 @@ mod raster;
 mod svg;
 mod terminal;
 
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use downslope::{Error, Result};
-use tempfile::NamedTempFile;
+use downslope::{Error, OutputFile, Result};
 
 use crate::figure::Figure;
 pub use terminal::Terminal;
@@ -34,7 +32,7 @@ enum Format {
 /// A file that a figure can be written to. Making one first finds a bad name before any work.
 #[derive(Clone, Debug)]
 pub struct PlotFile {
-    path: PathBuf,
+    file: OutputFile,
     format: Format,
 }
 
@@ -47,19 +45,18 @@ impl PlotFile {
             Some("png") => Format::Png,
             Some("gif") => Format::Gif,
             Some("html" | "htm") => Format::Html,
-            _ => return Err(refusal(path, "its name must end in .svg, .png, .gif or .html")),
+            _ => {
+                return Err(Error::Input(format!(
+                    "cannot write a plot to `{}`: its name must end in .svg, .png, .gif or .html",
+                    path.display()
+                )));
+            }
         };
-        if path.is_dir() {
-            return Err(refusal(path, "it is a folder"));
-        }
-        // Writing through a link replaces its target, and leaves the link.
-        let file = PlotFile { path: path.canonicalize().unwrap_or(path.into()), format };
-        file.draft().map_err(|error| refusal(path, error.kind()))?;
-        Ok(file)
+        Ok(PlotFile { file: OutputFile::new(path)?, format })
     }
 
     pub fn path(&self) -> &Path {
-        &self.path
+        self.file.path()
     }
 
     /// Whether the file shows every frame, and not only the last.
@@ -76,27 +73,8 @@ impl PlotFile {
             Format::Gif => drawing.gif(),
             Format::Html => drawing.html().into_bytes(),
         };
-        let write = || -> io::Result<()> {
-            let mut draft = self.draft()?;
-            draft.write_all(&bytes)?;
-            if let Ok(old) = self.path.metadata() {
-                draft.as_file().set_permissions(old.permissions())?;
-            }
-            Ok(draft.persist(&self.path).map(drop)?)
-        };
-        write().map_err(|error| refusal(&self.path, error.kind()))
+        self.file.write(&bytes)
     }
-
-    /// An empty file beside this one, with an ordinary file's permissions.
-    fn draft(&self) -> io::Result<NamedTempFile> {
-        let folder = self.path.parent().unwrap_or(Path::new(""));
-        tempfile::Builder::new().make_in(folder, |path| std::fs::File::create_new(path))
-    }
-}
-
-fn refusal(path: &Path, cause: impl std::fmt::Display) -> Error {
-    let cause = cause.to_string().replace("entity not found", "its folder does not exist");
-    Error::Input(format!("cannot write a plot to `{}`: {cause}", path.display()))
 }
 
 impl Figure {

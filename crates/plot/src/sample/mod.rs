@@ -11,6 +11,9 @@ use downslope::{Result, Table};
 use downslope_formula::{Formula, Graph, Id, Node, Rewritten, Scope};
 use downslope_kernel::{Program, RowProgram, Rows, threads};
 
+/// A function's value on each row of some columns.
+type Moving<'a> = Box<dyn Fn(&[&[f64]]) -> Vec<f64> + 'a>;
+
 pub use curve::Curve;
 pub use field::alike;
 pub use model::Model;
@@ -80,7 +83,7 @@ impl Function {
     }
 
     /// The values as each of `variables` runs through a list of its own, all in step.
-    fn moving(&self, variables: Vec<usize>) -> Box<dyn Fn(&[&[f64]]) -> Vec<f64> + '_> {
+    fn moving(&self, variables: Vec<usize>) -> Moving<'_> {
         if self.rows > 0 {
             let program = Program::new(&self.graph, &[self.root]);
             return Box::new(move |lists| self.one_by_one(&program, &variables, lists));

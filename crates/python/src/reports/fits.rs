@@ -2,14 +2,15 @@
 
 use std::path::PathBuf;
 
-use downslope::Named;
 use downslope::fit::Remarks;
+use downslope::{Named, OutputFile};
 use numpy::PyArray1;
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::IntoPyDict;
 
 use super::class::{class, plain};
+use crate::watch::raise;
 
 class! {
     /// One fit for each group. Arrays follow the order in which the groups first appear.
@@ -65,10 +66,10 @@ class! {
         ///
         /// A label that a spreadsheet would run as a formula gets an apostrophe in front.
         #[pyo3(signature = (path=None))]
-        fn to_csv(&self, path: Option<PathBuf>) -> PyResult<Option<String>> {
+        fn to_csv(&self, py: Python<'_>, path: Option<PathBuf>) -> PyResult<Option<String>> {
             let Some(path) = path else { return Ok(Some(self.report.to_csv())) };
-            std::fs::write(path, self.report.to_csv())?;
-            Ok(None)
+            let written = OutputFile::new(path).and_then(|file| file.write(self.report.to_csv().as_bytes()));
+            written.map(|()| None).map_err(|error| raise(py, error))
         }
     }
 }

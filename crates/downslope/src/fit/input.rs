@@ -103,7 +103,7 @@ impl<'a> Input<'a> {
 }
 
 /// Turns the last column into the factor on each residual.
-fn weigh(rows: &mut Rows, noise: &Noise) -> Result<()> {
+pub fn weigh(rows: &mut Rows, noise: &Noise) -> Result<()> {
     let (name, rule, factor): (_, _, fn(f64) -> f64) = match noise {
         Noise::Equal => return Ok(()),
         Noise::Sigma(name) => (name, "a standard deviation must be positive", f64::recip),

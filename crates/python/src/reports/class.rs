@@ -18,7 +18,7 @@ macro_rules! class {
         $(#[$doc])*
         #[pyclass(frozen, module = "downslope")]
         pub struct $name {
-            report: $report,
+            pub(crate) report: $report,
             context: Option<Py<PyAny>>,
             pub(super) origin: std::sync::OnceLock<$crate::plot::Origin>,
             $($field: pyo3::sync::PyOnceLock<Py<PyAny>>,)*

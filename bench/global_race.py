@@ -44,7 +44,7 @@ class Problem:
         scope = dict(vars(math))
         body = self.formula.replace("^", "**")
         source = f"def f(x):\n {', '.join(self.names)}, = x.tolist()\n return {body}"
-        exec(source, scope)  # noqa: S102 - the formulas are this file's own
+        exec(source, scope)
         return scope["f"]  # type: ignore[no-any-return]
 
     def is_minimum(self, value: float) -> bool:

@@ -2,10 +2,11 @@
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, Subcommand};
-use downslope::{Method, Options, Watcher};
+use downslope::fit::Fitting;
+use downslope::{Error, Family, Job, Method, Options, Result, Watcher};
 
 use crate::values::{self, List};
-use crate::verbs::{Diff, Extrema, Fit, Minimize};
+use crate::verbs::{Compare, Diff, Extrema, Fit, Minimize, Predict};
 
 /// Differentiates a formula, minimises it, or fits it to a data file.
 #[derive(Parser)]
@@ -33,8 +34,12 @@ pub enum Verb {
     /// Find where a formula is highest
     #[command(alias = "maximise")]
     Maximize(Minimize),
-    /// Fit `response ~ model` to a table by least squares
-    Fit(Fit),
+    /// Fit `response ~ model` to a table
+    Fit(Box<Fit>),
+    /// Fit several formulas to one table, and say which the data favour
+    Compare(Compare),
+    /// Use a saved fit on new points
+    Predict(Predict),
     /// Find every minimum, maximum and saddle, with proof
     Extrema(Extrema),
     /// Open a page on which to drag tangents, race optimisers and fit data
@@ -52,6 +57,28 @@ pub struct Common {
     /// Print the report as JSON
     #[arg(long)]
     pub json: bool,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Noise")]
+pub struct NoiseFlags {
+    /// How the responses scatter [default: normal]
+    #[arg(long, ignore_case = true, value_parser = PossibleValuesParser::new(Family::ALL.map(|(name, _)| name)).try_map(|name| name.parse::<Family>()))]
+    noise: Option<Family>,
+    /// The column of each row's standard deviation; errors are then absolute
+    #[arg(long, value_name = "COLUMN")]
+    sigma: Option<String>,
+    /// The column of relative weights on the squared residuals, or of binomial trials
+    #[arg(long, value_name = "COLUMN")]
+    weights: Option<String>,
+}
+
+impl NoiseFlags {
+    pub fn apply<'a, Verb: AsMut<Fitting<'a>>>(&'a self, job: Job<'a, Verb>) -> Job<'a, Verb> {
+        job.noise(self.noise.unwrap_or_default())
+            .sigma(self.sigma.as_deref())
+            .weights(self.weights.as_deref())
+    }
 }
 
 #[derive(Args)]
@@ -90,7 +117,7 @@ pub struct Solver {
     /// The number of rows in each mini-batch
     #[arg(long, value_name = "N")]
     pub batch: Option<usize>,
-    /// Seeds random starts and mini-batches [default: 0]
+    /// Seeds random starts, mini-batches and the bootstrap [default: 0]
     #[arg(long, value_name = "N")]
     pub seed: Option<u64>,
     /// Show every iteration
@@ -99,6 +126,15 @@ pub struct Solver {
 }
 
 impl Solver {
+    pub fn check_one_method(&self) -> Result<()> {
+        match self.method.len() {
+            0 | 1 => Ok(()),
+            _ => {
+                Err(Error::Input("a fit takes one method; only minimize and maximize race".into()))
+            }
+        }
+    }
+
     pub fn options<'a>(&'a self, watcher: Watcher<'a>, sketch: bool) -> Options<'a> {
         Options {
             start: values::entries(&self.start).collect(),

@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::io::{self, BufWriter, Write};
 use std::process::ExitCode;
 
-use downslope::{Error, Result};
+use downslope::{Error, Listing, Result};
 use serde::Serialize;
 
 pub const NO_ANSWER: u8 = 1;
@@ -19,6 +19,12 @@ pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<Exi
         }
         _ => Ok(ExitCode::SUCCESS),
     }
+}
+
+/// The notes go to standard error, since they are no part of the table.
+pub fn print_csv(listing: &Listing) -> Result<ExitCode> {
+    listing.notes.iter().for_each(|note| eprintln!("{note}"));
+    print(|out| out.write_all(listing.to_csv().as_bytes()))
 }
 
 fn print_report(report: &(impl Display + Serialize), json: bool) -> Result<ExitCode> {

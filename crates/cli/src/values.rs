@@ -21,7 +21,11 @@ fn items(text: &str) -> impl Iterator<Item = &str> {
 
 fn name(text: &str) -> String {
     match text.trim().split_once('[') {
-        Some((stem, index)) => format!("{stem}[{}", index.replace(' ', "")),
+        Some((stem, index)) => {
+            let parts =
+                index.trim_end_matches(']').split(',').map(|part| part.trim().trim_matches('`'));
+            format!("{stem}[{}]", parts.collect::<Vec<_>>().join(","))
+        }
         None => text.trim().trim_matches('`').into(),
     }
 }

@@ -12,11 +12,12 @@ mod recent;
 pub mod report;
 pub mod solve;
 mod source;
+mod statistics;
 pub mod table;
 
 pub use diff::{Derivative, Diff, diff, differentiate};
 pub use error::{Error, Result};
-pub use fit::{Fit, Fits, fit};
+pub use fit::{Comparison, Family, Fit, Fits, compare, fit};
 pub use job::{Job, Method, Options, Progress, Watcher};
 pub use minimize::{
     Loss, Minimize, MinimizeFn, Minimum, Race, maximize, minimize, minimize_fn, minimize_objective,
@@ -24,13 +25,14 @@ pub use minimize::{
 };
 pub use output::OutputFile;
 pub use prove::{Extrema, GlobalMinimum, extrema};
-pub use report::{Named, Report, Status};
+pub use report::{Listing, Named, Report, Status};
 pub use source::{constant, read_formula};
 pub use table::Table;
 
 /// Runs the Rust examples of the manual.
 #[cfg(doctest)]
 #[doc = include_str!("../../../docs/rust.md")]
+#[doc = include_str!("../../../docs/analysis.md")]
 #[doc = include_str!("../../../docs/derivatives.md")]
 #[doc = include_str!("../../../docs/minimize.md")]
 #[doc = include_str!("../../../docs/proofs.md")]

@@ -11,6 +11,10 @@ const MOST_WEIGHT: usize = 500_000;
 pub struct Key(Vec<u8>);
 
 impl Key {
+    pub fn with_capacity(bytes: usize) -> Key {
+        Key(Vec::with_capacity(bytes))
+    }
+
     pub fn number(&mut self, number: u64) {
         self.0.extend(number.to_le_bytes());
     }
@@ -35,6 +39,17 @@ impl<T> Recent<T> {
         let mut entries = self.0.try_lock().ok()?;
         let place = entries.iter().rposition(|(known, ..)| known == key)?;
         Some(entries.remove(place).2)
+    }
+
+    /// A copy of an entry, which becomes the newest.
+    pub fn get(&self, key: &Key) -> Option<T>
+    where
+        T: Clone,
+    {
+        let mut entries = self.0.try_lock().ok()?;
+        let place = entries.iter().rposition(|(known, ..)| known == key)?;
+        entries[place..].rotate_left(1);
+        entries.last().map(|(.., entry)| entry.clone())
     }
 
     pub fn put(&self, key: Key, weight: usize, entry: T) {

@@ -5,9 +5,10 @@ use std::f64::consts::{E, PI};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::error::{Error, Span};
-use crate::expand::{Symbol, Unbound, expand};
+use crate::expand::{Symbol, Unbound, bad_index, expand};
 use crate::formula::Formula;
 use crate::graph::{Id, Node};
+use crate::keyed::Keyed;
 use crate::ops::{Op, Slope};
 use crate::print::spelled;
 use crate::syntax::{closest, one_typo_apart};
@@ -35,6 +36,14 @@ enum Meaning {
 
 impl Unbound {
     pub fn bind(&self, scope: &Scope) -> Result<Formula, Error> {
+        match self.symbols.iter().find_map(|symbol| symbol.keys.first()) {
+            Some(&(_, span)) if !scope.fit => Err(bad_index(&self.text, span)),
+            _ => self.bind_with_labels(scope),
+        }
+    }
+
+    /// As [`Unbound::bind`], but outside a fit `Vm[treated]` is allowed, as an ordinary name.
+    pub fn bind_with_labels(&self, scope: &Scope) -> Result<Formula, Error> {
         let response = self.response(scope)?;
         let roots: Vec<Id> = response.into_iter().chain([self.body]).collect();
         let mut meanings = vec![Meaning::Unused; self.symbols.len()];
@@ -49,7 +58,12 @@ impl Unbound {
         if scope.columns.is_some() {
             binder.find_columns(response)?;
         }
-        let formula = self.with_meanings(&binder.meanings, &roots);
+        let mut formula = self.with_meanings(&binder.meanings, &roots);
+        for symbol in self.symbols.iter().filter(|symbol| scope.fit && !symbol.keys.is_empty()) {
+            if let Some(variable) = formula.variables.iter().position(|name| *name == symbol.name) {
+                formula.keyed.push(Keyed::new(&self.text, symbol, variable, scope)?);
+            }
+        }
         binder.check_rows(&formula)?;
         Ok(formula)
     }
@@ -110,7 +124,17 @@ impl Unbound {
         });
         let (response, body) = ((roots.len() == 2).then_some(roots[0]), roots[roots.len() - 1]);
         let (text, variables) = (self.text.clone(), variables.into());
-        Formula { text, graph, spans, rounded, response, body, variables, columns }
+        Formula {
+            text,
+            graph,
+            spans,
+            rounded,
+            response,
+            body,
+            variables,
+            columns,
+            keyed: Vec::new(),
+        }
     }
 }
 
@@ -128,7 +152,7 @@ pub(crate) fn slope(text: &str, names: [&str; 4]) -> Slope {
     Slope { graph, root: roots[0] }
 }
 
-fn listed(scope: &Scope) -> String {
+pub(crate) fn listed(scope: &Scope) -> String {
     const MOST: usize = 40;
     let columns = scope.columns.unwrap_or_default();
     let names: Vec<String> = columns.iter().take(MOST).map(|name| spelled(name)).collect();
@@ -293,7 +317,7 @@ impl<'a> Binder<'a> {
         let inner_terms: FxHashSet<&Id> = adds.flat_map(|sum| graph[sum].operands()).collect();
         let words: Vec<&str> =
             self.columns.iter().map(String::as_str).filter(|c| is_word(c)).collect();
-        for (_, Symbol { name, quoted, id }) in self.doubtful(roots) {
+        for (_, Symbol { name, quoted, id, .. }) in self.doubtful(roots) {
             let names = self.columns.iter().map(String::as_str);
             let message = format!("`{name}` is not a column");
             let suggest = |column| format!("did you mean {}?", spelled(column));
@@ -326,7 +350,11 @@ impl<'a> Binder<'a> {
             |column: &usize| !self.is_used(*column) && !self.scope.spoken_for.contains(column);
         let doubtful = self.doubtful(&[body]);
         let Some(spare) = (0..self.columns.len()).find(spare) else { return Ok(()) };
-        if self.uses_column(body) || doubtful.is_empty() {
+        let is_keyed = |k: usize| !self.formula.symbols[k].keys.is_empty();
+        if self.uses_column(body)
+            || doubtful.is_empty()
+            || self.formula.symbols_in(&[body]).any(is_keyed)
+        {
             return Ok(());
         }
         let joined =

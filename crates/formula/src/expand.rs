@@ -17,6 +17,8 @@ pub(crate) struct Symbol {
     pub name: String,
     pub quoted: bool,
     pub id: Id,
+    /// The indices that are names and not numbers, as in `Vm[state]`.
+    pub keys: Vec<(String, Span)>,
 }
 
 /// A formula whose names are not yet told apart as columns, constants and variables.
@@ -68,6 +70,11 @@ pub(crate) fn expand_with(
     Ok((Unbound { text: text.into(), graph, spans, rounded, symbols, left, body }, loops))
 }
 
+pub(crate) fn bad_index(text: &str, span: Span) -> Error {
+    Error::new(text, span, "an index must be a whole number, or in a fit a column")
+        .help("use a number, or the index of a sum: `sum(i = 1..9, w[i]^2)`")
+}
+
 #[derive(Default)]
 struct Expander<'a> {
     text: &'a str,
@@ -84,6 +91,8 @@ struct Expander<'a> {
     /// The parameters and indices in force, innermost last.
     locals: Vec<(&'a str, Id)>,
     loops: Option<Loops>,
+    /// The call of the shape that is being expanded, whose own text the user has never seen.
+    site: Option<Span>,
     depth: usize,
     work: usize,
 }
@@ -91,7 +100,7 @@ struct Expander<'a> {
 impl<'a> Expander<'a> {
     fn record(&mut self, id: Id, span: Span) -> Id {
         if id.index() == self.spans.len() {
-            self.spans.push(span);
+            self.spans.push(self.site.unwrap_or(span));
             self.numbers.push(match self.graph[id] {
                 Node::Apply(op, operands) => match operands.map(|id| self.numbers[id.index()]) {
                     [Some(a), Some(b), Some(c)] => Some(op.value([a, b, c])),
@@ -122,7 +131,7 @@ impl<'a> Expander<'a> {
             return id;
         }
         let id = self.node(Node::Variable(self.symbols.len() as u32), span);
-        self.symbols.push(Symbol { name: name.into(), quoted, id });
+        self.symbols.push(Symbol { name: name.into(), quoted, id, keys: Vec::new() });
         self.symbol_ids.insert(name.into(), id);
         id
     }
@@ -136,7 +145,7 @@ impl<'a> Expander<'a> {
         } else {
             return Ok(());
         };
-        Err(Error::new(self.text, span, message))
+        Err(Error::new(self.text, self.site.unwrap_or(span), message))
     }
 
     fn all(&mut self, exprs: &'a [Expr<'a>]) -> Result<Vec<Id>, Error> {
@@ -180,14 +189,9 @@ impl<'a> Expander<'a> {
                 total
             }
             Kind::Call(statement, arguments) => {
-                let Definition { parameters, body, .. } = &self.definitions[*statement];
-                let bound =
-                    parameters.iter().flatten().copied().zip(self.all(arguments)?).collect();
-                let outer = std::mem::replace(&mut self.locals, bound);
-                let result = self.expand(body)?;
-                self.locals = outer;
-                result
+                self.call(&self.definitions[*statement], arguments, None)?
             }
+            Kind::Shape(shape, arguments) => self.call(shape, arguments, Some(span))?,
             Kind::Sum { mean, index, body } => {
                 let (total, count) = match index {
                     Some(index) => self.indexed_sum(index, body, span)?,
@@ -203,12 +207,30 @@ impl<'a> Expander<'a> {
         Ok(id)
     }
 
+    fn call(
+        &mut self,
+        function: &'a Definition<'a>,
+        arguments: &'a [Expr<'a>],
+        site: Option<Span>,
+    ) -> Result<Id, Error> {
+        let bound =
+            function.parameters.iter().flatten().copied().zip(self.all(arguments)?).collect();
+        let outer = std::mem::replace(&mut self.locals, bound);
+        self.site = site;
+        let result = self.expand(&function.body)?;
+        (self.locals, self.site) = (outer, None);
+        Ok(result)
+    }
+
     fn whole_number(&mut self, expr: &'a Expr<'a>) -> Result<i64, Error> {
         let id = self.expand(expr)?;
+        self.as_whole(id, expr.span)
+    }
+
+    fn as_whole(&self, id: Id, span: Span) -> Result<i64, Error> {
         match self.numbers[id.index()] {
             Some(value) if value.fract() == 0.0 && value.abs() < 1e15 => Ok(value as i64),
-            _ => Err(Error::new(self.text, expr.span, "an index must be a whole number")
-                .help("use a number, or the index of a sum: `sum(i = 1..9, w[i]^2)`")),
+            _ => Err(bad_index(self.text, span)),
         }
     }
 
@@ -225,12 +247,25 @@ impl<'a> Expander<'a> {
                 return Ok(self.symbol(&format!("{SLOT}{number}"), false, span));
             }
         }
-        let mut parts = Vec::new();
+        let (mut parts, mut keys) = (Vec::new(), Vec::new());
         for index in indices {
-            parts.push(self.whole_number(index)?.to_string());
+            let id = self.expand(index)?;
+            parts.push(match self.graph[id] {
+                Node::Variable(key) => {
+                    let key = &self.symbols[key as usize].name;
+                    keys.push((key.clone(), index.span));
+                    key.clone()
+                }
+                _ => self.as_whole(id, index.span)?.to_string(),
+            });
         }
+        let name = format!("{name}[{}]", parts.join(","));
         self.spend(1 + name.len() / 16, span)?;
-        Ok(self.symbol(&format!("{name}[{}]", parts.join(",")), false, span))
+        let id = self.symbol(&name, false, span);
+        if let Node::Variable(symbol) = self.graph[id] {
+            self.symbols[symbol as usize].keys = keys;
+        }
+        Ok(id)
     }
 
     /// Expands the body once, and returns the name that stands for the total.

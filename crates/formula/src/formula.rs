@@ -7,7 +7,8 @@ use rustc_hash::FxHashSet;
 use crate::error::{Error, Span};
 use crate::evaluate::Evaluator;
 use crate::expand::{Unbound, expand};
-use crate::graph::{Graph, Id};
+use crate::graph::{Graph, Id, Node};
+use crate::keyed::Keyed;
 use crate::rewrite::rewrite;
 
 #[derive(Clone, Debug)]
@@ -24,6 +25,8 @@ pub struct Formula {
     pub variables: Arc<[String]>,
     /// The place in the table of each `Column(k)`.
     pub columns: Vec<usize>,
+    /// The variables that have a value for each level of a column.
+    pub keyed: Vec<Keyed>,
 }
 
 /// The graph to compute with. Variables and columns keep their numbers.
@@ -56,11 +59,19 @@ impl Formula {
 
     /// The formula with these nodes replaced by numbers.
     pub fn with_constants(self, values: &[(Id, f64)]) -> Formula {
+        self.replaced(|graph, old, _| {
+            values.iter().find(|(id, _)| *id == old).map(|&(_, value)| graph.constant(value))
+        })
+    }
+
+    /// The formula with any node that `replace` builds in place of an old one.
+    pub(crate) fn replaced(
+        self,
+        mut replace: impl FnMut(&mut Graph, Id, Node) -> Option<Id>,
+    ) -> Formula {
         let (mut spans, mut rounded) = (Vec::new(), FxHashSet::default());
         let (graph, roots) = self.graph.rebuild(&self.roots(), |graph, old, node| {
-            let value = values.iter().find(|(id, _)| *id == old).map(|(_, value)| *value);
-            let id =
-                graph.insert(value.map_or(node, |value| crate::Node::Constant(value.to_bits())));
+            let id = replace(graph, old, node).unwrap_or_else(|| graph.insert(node));
             spans.resize(graph.len(), self.span(old));
             rounded.extend(self.is_rounded(old).then_some(id));
             id
@@ -91,7 +102,7 @@ impl Formula {
         let (id, row) = self.roots().into_iter().find_map(|root| values.culprit(root))?;
         let state = if values.value(id).is_nan() { "undefined" } else { "infinite" };
         let mut message = format!("`{}` is {state}", self.excerpt(id));
-        if let node @ crate::Node::Apply(op, _) = self.graph[id] {
+        if let node @ Node::Apply(op, _) = self.graph[id] {
             let short = |&id: &Id| format!("{:.5e}", values.value(id)).parse().unwrap_or(f64::NAN);
             let show = |value: f64| format!("{value:?}").trim_end_matches(".0").to_string();
             let operands: Vec<String> = node.operands().iter().map(short).map(show).collect();

@@ -94,7 +94,7 @@ fn figure(
     animated: bool,
     view: &View,
 ) -> downslope::Result<downslope_plot::Figure> {
-    use downslope::fit::Noise;
+    use downslope::fit::Weighting;
     use downslope_plot::Figure;
     match (report, table, again) {
         (Report::Minimum(run), _, Some((options, _))) => {
@@ -109,10 +109,11 @@ fn figure(
         }
         (Report::Fit(fit), Some(table), Some((options, search))) if animated => {
             let job = downslope::fit(&fit.curve.formula, table).search(search).options(options);
-            let job = match &fit.noise {
-                Noise::Equal => job,
-                Noise::Sigma(column) => job.sigma(&**column),
-                Noise::Weights(column) => job.weights(&**column),
+            let job = job.noise(fit.noise.family).level(fit.level);
+            let job = match &fit.noise.weighting {
+                Weighting::Equal => job,
+                Weighting::Sigma(column) => job.sigma(&**column),
+                Weighting::Weights(column) => job.weights(&**column),
             };
             match job.run() {
                 Err(Error::NoAnswer(ending)) => Figure::of(&ending, Some(table), view),

@@ -1,29 +1,39 @@
 //! A fit's formula, analysed and compiled. It holds no data, so fits may share it.
+//!
+//! Its programs read the formula's columns, then the factor on each residual if it is weighted,
+//! then the responses if it is resampled. They take one variable more than the formula has.
 
 use std::sync::{Arc, Mutex, OnceLock};
 
-use downslope_formula::{Formula, Graph, Id, Node, Op, Rewritten, Scope};
+use downslope_formula::{Formula, Graph, Id, Node, Op, Rewritten};
 use downslope_kernel::{Program, RowProgram, Workspace};
 
 use super::jacobian::{Jacobian, Space};
-use crate::Options;
-use crate::error::{Result, refuse};
+use super::noise::Family;
+use super::noise::losses::{Terms, terms};
+use crate::solve::{Bounds, Variable};
 
-/// Each step factors a square matrix of this many rows.
-const MOST_PARAMETERS: usize = 1000;
-
-/// How many models are remembered, and the most nodes in one that is.
-const CACHED_MODELS: usize = 64;
-const LARGEST_CACHED: usize = 20_000;
+/// What makes a model of a formula.
+#[derive(Clone, Default, PartialEq)]
+pub struct Spec {
+    pub family: Family,
+    pub weighted: bool,
+    /// Whether a column of its own stands in for the response.
+    pub resampled: bool,
+    pub fixed: Vec<bool>,
+    /// The order of the free variables, where it is not for the model to choose.
+    pub order: Option<Vec<usize>>,
+}
 
 pub struct Model {
     pub formula: Formula,
+    pub spec: Spec,
     /// The names of all the table's columns.
     pub header: Arc<[String]>,
     pub graph: Graph,
     /// The model and the response, before any weight.
     pub sides: [Id; 2],
-    /// The weighted residual. A weight is the column after the formula's own.
+    /// The weighted residual.
     pub residual: Id,
     /// The variables that are fitted, in the order that the solver has them.
     pub free: Vec<usize>,
@@ -31,13 +41,17 @@ pub struct Model {
     pub linear: usize,
     /// The columns that the model reads.
     pub predictors: Vec<usize>,
-    /// The residual's slope in each free variable.
-    slopes: Vec<Id>,
-    /// Sums of `w²`, `w² y` and `w² y²`, where `y` is the response less one more variable.
+    /// Sums of `w²`, `w² y` and `w² y²`, where `y` is the response less the spare variable.
     pub spread: Program,
+    /// The residual's slope in each free variable, with its weight held still.
+    slopes: Vec<Id>,
+    weight: Id,
+    terms: Terms,
     whole: OnceLock<Jacobian>,
     linear_part: OnceLock<Jacobian>,
-    residuals: OnceLock<RowProgram>,
+    /// The residuals, the sides and the factors.
+    per_row: [OnceLock<RowProgram>; 3],
+    variants: Mutex<Vec<Arc<Model>>>,
     /// What the last fit left behind. Allocating it afresh would take a third of a small fit's time.
     spare: Mutex<Option<Box<Spaces>>>,
 }
@@ -51,126 +65,79 @@ pub struct Spaces {
     pub residuals: Option<Workspace>,
 }
 
-/// All that a model depends on.
-pub struct Request<'a> {
-    pub text: &'a str,
-    pub header: &'a [String],
-    pub options: &'a Options<'a>,
-    pub weight: Option<usize>,
-    pub by: Option<usize>,
-}
-
-impl Request<'_> {
-    /// The names that the options give, each with whether that option fixes it.
-    fn given(&self) -> impl Iterator<Item = (&str, bool)> {
-        let Options { start, bounds, fix, .. } = self.options;
-        let bounded = bounds.iter().map(|&(name, low, high)| (name, low == high));
-        start
-            .iter()
-            .map(|&(name, _)| (name, false))
-            .chain(bounded)
-            .chain(fix.iter().map(|&(name, _)| (name, true)))
-    }
-
-    fn key(&self) -> Vec<u8> {
-        let mut key = Vec::with_capacity(self.text.len() + 200);
-        [self.weight, self.by]
-            .iter()
-            .for_each(|column| key.extend(column.unwrap_or(usize::MAX).to_le_bytes()));
-        // These separators are not bytes of any text.
-        let header = self.header.iter().map(|name| (name.as_str(), 0xfd));
-        let given = self.given().map(|(name, fixed)| (name, 0xfe + u8::from(fixed)));
-        for (text, separator) in header.chain(given).chain([(self.text, 0xfc)]) {
-            key.extend_from_slice(text.as_bytes());
-            key.push(separator);
-        }
-        key
-    }
-
-    /// The model, from the cache if it is there.
-    pub fn model(&self) -> Result<Arc<Model>> {
-        // Waiting for the lock could hang a forked child, so a busy cache is passed over.
-        static RECENT: Mutex<Vec<(Vec<u8>, Arc<Model>)>> = Mutex::new(Vec::new());
-        let key = self.key();
-        if let Ok(mut recent) = RECENT.try_lock()
-            && let Some(place) = recent.iter().position(|(known, _)| *known == key)
-        {
-            recent[..=place].rotate_right(1);
-            return Ok(recent[0].1.clone());
-        }
-        let model = Arc::new(Model::new(self)?);
-        if let (Ok(mut recent), ..=LARGEST_CACHED) =
-            (RECENT.try_lock(), model.graph.len() + key.len() / 16)
-        {
-            recent.truncate(CACHED_MODELS - 1);
-            recent.insert(0, (key, model.clone()));
-        }
-        Ok(model)
-    }
-}
-
 impl Model {
-    fn new(request: &Request) -> Result<Model> {
-        let given: Vec<&str> = request.given().map(|(name, _)| name).collect();
-        let spoken_for: Vec<usize> = request.weight.into_iter().chain(request.by).collect();
-        let scope = Scope {
-            columns: Some(request.header),
-            given: &given,
-            spoken_for: &spoken_for,
-            fit: true,
-        };
-        let formula = Formula::parse(request.text)?.bind(&scope)?;
-        if let Some(name) =
-            given.iter().find(|name| request.header.iter().any(|column| column == *name))
-        {
-            refuse!("`{name}` is a column of the data, so it cannot also be a parameter");
-        }
-        let count = formula.variables.len();
-        match count {
-            0 => refuse!(
-                "the formula has no parameter to fit: every name in it is a column or a constant"
-            ),
-            1..=MOST_PARAMETERS => {}
-            _ => refuse!(
-                "a fit takes at most {MOST_PARAMETERS} parameters, not {count}; use `minimize` on its sum of squares"
-            ),
-        }
-        let variables = request.options.resolve(&formula.variables)?;
-
+    pub fn new(formula: Formula, header: Arc<[String]>, spec: Spec) -> Model {
         let Rewritten { mut graph, response, body } = formula.rewritten();
-        let response = response.expect("a fit has a response");
-        let weight = match request.weight {
-            Some(_) => graph.insert(Node::Column(formula.columns.len() as u32)),
-            None => graph.constant(1.0),
+        let (count, extra) = (formula.variables.len(), formula.columns.len() as u32);
+        let weight =
+            if spec.weighted { graph.insert(Node::Column(extra)) } else { graph.constant(1.0) };
+        let response = match spec.resampled {
+            true => graph.insert(Node::Column(extra + u32::from(spec.weighted))),
+            false => response.expect("a fit has a response"),
         };
+        let spare = graph.insert(Node::Variable(count as u32));
+        let terms = terms(spec.family, &mut graph, [body, response, weight, spare]);
         let miss = graph.apply(Op::Sub, &[body, response]);
-        let residual = graph.apply(Op::Mul, &[miss, weight]);
-        let gradient = graph.gradient(residual, count);
-        let (free, linear) = linear_first(
-            &graph,
-            residual,
-            &gradient,
-            (0..count).filter(|&i| !variables[i].fixed).collect(),
-        );
+        let residual = graph.apply(Op::Mul, &[miss, terms.factor]);
+        let unfixed = || (0..count).filter(|&i| !spec.fixed[i]).collect();
+        let (gradient, (free, linear));
+        if terms.loss.is_none() {
+            gradient = graph.gradient(residual, count);
+            (free, linear) = match &spec.order {
+                Some(order) => (order.clone(), 0),
+                None => linear_first(&graph, residual, &gradient, unfixed()),
+            };
+        } else {
+            let slopes = graph.gradient(miss, count).into_iter();
+            gradient = slopes.map(|slope| graph.apply(Op::Chain, &[slope, terms.factor])).collect();
+            (free, linear) = (spec.order.clone().unwrap_or_else(unfixed), 0);
+        }
         let column =
             |id: Id| if let Node::Column(index) = graph[id] { Some(index as usize) } else { None };
         let predictors = graph.reachable(&[body]).into_iter().filter_map(column).collect();
-        Ok(Model {
-            header: request.header.into(),
-            spread: spread(&mut graph, response, weight, count),
+        Model {
+            spread: spread(&mut graph, response, terms.rough, spare),
             slopes: free.iter().map(|&variable| gradient[variable]).collect(),
             sides: [body, response],
             formula,
+            spec,
+            header,
             graph,
             residual,
             free,
             linear,
             predictors,
+            weight,
+            terms,
             whole: OnceLock::new(),
             linear_part: OnceLock::new(),
-            residuals: OnceLock::new(),
+            per_row: Default::default(),
+            variants: Mutex::default(),
             spare: Mutex::default(),
-        })
+        }
+    }
+
+    /// The same formula made into another model. Waiting for the lock could hang a forked child.
+    pub fn variant(&self, spec: Spec) -> Arc<Model> {
+        let find = |known: &[Arc<Model>]| known.iter().find(|model| model.spec == spec).cloned();
+        if let Some(model) =
+            (0..100).find_map(|_| self.variants.try_lock().ok()).and_then(|known| find(&known))
+        {
+            return model;
+        }
+        let model = Arc::new(Model::new(self.formula.clone(), self.header.clone(), spec));
+        if let Ok(mut known) = self.variants.try_lock()
+            && known.len() < 8
+        {
+            known.push(model.clone());
+        }
+        model
+    }
+
+    /// The bounds of the free variables, in the solver's order.
+    #[inline]
+    pub fn bounds(&self, variables: &[Variable]) -> Bounds {
+        Bounds::new(self.free.iter().map(|&free| (variables[free].low, variables[free].high)))
     }
 
     /// Leaves `spaces` for the next fit, and returns those that were left before, if any.
@@ -179,17 +146,33 @@ impl Model {
     }
 
     pub fn whole(&self) -> &Jacobian {
-        self.whole.get_or_init(|| Jacobian::new(&self.graph, &self.slopes, self.residual))
+        self.whole.get_or_init(|| {
+            Jacobian::new(&self.graph, &self.slopes, self.residual, self.terms.loss)
+        })
     }
 
     /// The Jacobian in the linear parameters alone.
     pub fn linear_part(&self) -> &Jacobian {
-        self.linear_part
-            .get_or_init(|| Jacobian::new(&self.graph, &self.slopes[..self.linear], self.residual))
+        self.linear_part.get_or_init(|| {
+            Jacobian::new(&self.graph, &self.slopes[..self.linear], self.residual, self.terms.loss)
+        })
     }
 
     pub fn residuals(&self) -> &RowProgram {
-        self.residuals.get_or_init(|| RowProgram::new(&self.graph, &[self.residual]))
+        self.per_row[0].get_or_init(|| RowProgram::new(&self.graph, &[self.residual]))
+    }
+
+    /// The model, the response, and the factor from the user's weights.
+    pub fn sides(&self) -> &RowProgram {
+        self.per_row[1].get_or_init(|| {
+            RowProgram::new(&self.graph, &[self.sides[0], self.sides[1], self.weight])
+        })
+    }
+
+    /// The factor on the residual, and a guess at it from the data alone.
+    pub fn factors(&self) -> &RowProgram {
+        self.per_row[2]
+            .get_or_init(|| RowProgram::new(&self.graph, &[self.terms.factor, self.terms.rough]))
     }
 
     /// The name of a parameter, by its place in `free`.
@@ -249,8 +232,7 @@ fn linear_first(
     (free, linear.iter().filter(|&&is| is).count())
 }
 
-fn spread(graph: &mut Graph, response: Id, weight: Id, variables: usize) -> Program {
-    let centre = graph.insert(Node::Variable(variables as u32));
+fn spread(graph: &mut Graph, response: Id, weight: Id, centre: Id) -> Program {
     let centred = graph.apply(Op::Sub, &[response, centre]);
     let weighted = graph.apply(Op::Mul, &[centred, weight]);
     let sums = [[weight, weight], [weight, weighted], [weighted, weighted]].map(|factors| {

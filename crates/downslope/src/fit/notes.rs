@@ -2,11 +2,16 @@
 
 use downslope_formula::syntax::is_plain_name;
 
-use super::pattern;
+use super::fitter::Fitter;
+use super::noise::likelihood::pressed_row;
 use super::problem::Problem;
 use super::verdict::{Doubt, Verdict};
+use super::{Family, Fit, pattern};
+use crate::Status;
 use crate::report::text::{count, list, number};
 use crate::solve::Stop;
+use crate::statistics::chi_square_tail;
+use crate::table::Rows;
 
 /// `place` says where the user finds a row. An ordinary fit has no notes.
 pub fn notes(
@@ -26,17 +31,10 @@ pub fn notes(
         Stop::Converged(_) => None,
         _ if explained => None,
         Stop::Undefined => Some(undefined(problem, point, place)),
-        Stop::Interrupted => Some("Interrupted. This is the best fit so far.".into()),
-        Stop::IterationLimit => Some(format!("Had not converged after {}. Allow more, give closer starts, or fix a parameter.", count(iterations, "iteration"))),
-        Stop::Unbounded { variable, towards } => Some(format!(
-            "{0} runs off to {1}infinity: the data set it no limit, so there is no best fit. Give {0} bounds, fix it, or use a simpler model.",
-            model.name(variable),
-            if towards < 0.0 { "minus " } else { "" },
-        )),
-        _ => Some("Stalled: no step helps, yet this is not a minimum. The best fit may lie at the edge of where the model is defined. Try other starts, or bounds.".into()),
+        stop => ending(stop, iterations, &|i| model.name(i)),
     });
     notes.extend(verdict.doubts.iter().map(|doubt| match doubt {
-        Doubt::Numb(i) => format!("The fit hardly changes with {0} here, so the data do not determine it. Fix {0}, or add data where it matters.", model.name(*i)),
+        Doubt::Numb(i) => numb(model.name(*i)),
         Doubt::Rival(rss, rival) => {
             let mut order: Vec<usize> = (0..rival.len()).collect();
             order.sort_by_key(|&i| model.free[i]);
@@ -68,24 +66,107 @@ pub fn notes(
         ));
     }
     if !tangled.is_empty() {
-        notes.push(format!("The data cannot tell {} apart: other values give the same curve. Fix one of them, or merge them.", names(&tangled)));
+        notes.push(inseparable(&names(&tangled)));
     }
     for i in (0..point.len()).filter(|&i| problem.bounds.touches(i, point[i])) {
-        let side = if point[i] <= problem.bounds.range(i).0 { "lower" } else { "upper" };
-        notes.push(format!("{} is at its {side} bound, so it has no standard error and the others take it as known. Check that the bound is meant.", model.name(i)));
+        notes.push(at_bound(model.name(i), point[i] <= problem.bounds.range(i).0));
     }
     if let Some(found) = pattern::find(problem, point).filter(pattern::Pattern::is_obvious) {
-        notes.push(format!(
-            "The residuals follow a pattern along {} (neighbours correlate by {:.2}), so the standard errors are too small. The model may lack a term, or another solution may fit better.",
-            model.column_name(found.column),
-            found.correlation
-        ));
+        notes.push(patterned(model.column_name(found.column), found.correlation));
     }
     notes
 }
 
-fn undefined(problem: &mut Problem, point: &[f64], place: &dyn Fn(usize) -> String) -> String {
-    let (formula, rows) = (&problem.model.formula, problem.rows);
+/// Why a run that had a value did not converge.
+pub fn ending<'n>(
+    stop: Stop,
+    iterations: usize,
+    name: &dyn Fn(usize) -> &'n str,
+) -> Option<String> {
+    match stop {
+        Stop::Converged(_) => None,
+        Stop::Interrupted => Some("Interrupted. This is the best fit so far.".into()),
+        Stop::IterationLimit => Some(format!("Had not converged after {}. Allow more, give closer starts, or fix a parameter.", count(iterations, "iteration"))),
+        Stop::Unbounded { variable, towards } => Some(format!(
+            "{0} runs off to {1}infinity: the data set it no limit, so there is no best fit. Give {0} bounds, fix it, or use a simpler model.",
+            name(variable),
+            if towards < 0.0 { "minus " } else { "" },
+        )),
+        _ => Some("Stalled: no step helps, yet this is not a minimum. The best fit may lie at the edge of where the model is defined. Try other starts, or bounds.".into()),
+    }
+}
+
+pub fn numb(name: &str) -> String {
+    format!(
+        "The fit hardly changes with {name} here, so the data do not determine it. Fix {name}, or add data where it matters."
+    )
+}
+
+pub fn inseparable(names: &str) -> String {
+    format!(
+        "The data cannot tell {names} apart: other values give the same curve. Fix one of them, or merge them."
+    )
+}
+
+pub fn at_bound(name: &str, is_lower: bool) -> String {
+    let side = if is_lower { "lower" } else { "upper" };
+    format!(
+        "{name} is at its {side} bound, so it has no standard error and the others take it as known. Check that the bound is meant."
+    )
+}
+
+pub fn patterned(column: &str, correlation: f64) -> String {
+    format!(
+        "The residuals follow a pattern along {column} (neighbours correlate by {correlation:.2}), so the standard errors are too small. The model may lack a term, or another solution may fit better."
+    )
+}
+
+/// Adds what the noise has to say, and numbers the outliers as the user does. `source` gives the
+/// place among `rows` of each of the fitter's.
+#[inline]
+pub fn add_noise_notes(
+    fitter: &dyn Fitter,
+    fit: &mut Fit,
+    rows: &Rows,
+    source: &dyn Fn(usize) -> usize,
+) {
+    if !fit.outliers.is_empty() {
+        let mut places: Vec<usize> = fit.outliers.iter().map(|&row| source(row)).collect();
+        places.sort_unstable();
+        let (noun, numbers) = rows.numbering();
+        let mut wanted = places.iter().peekable();
+        let numbers = numbers.enumerate().take(places[places.len() - 1] + 1);
+        fit.outliers = numbers
+            .filter(|(row, _)| wanted.next_if_eq(&row).is_some())
+            .map(|(_, number)| number)
+            .collect();
+        let plural = if places.len() == 1 { "" } else { "s" };
+        fit.notes.push(format!(
+            "Outlier{plural}, with little or no say in the fit: {noun}{plural} {}.",
+            list(&fit.outliers)
+        ));
+    }
+    if !fit.noise.family.counts() || fit.status != Status::Converged {
+        return;
+    }
+    if let Some(row) = pressed_row(fitter, fit.params.values()) {
+        fit.notes.push(format!(
+            "On {} the model is at the edge of what a mean can be, so the standard errors are only a rough guide. A profile gives better intervals.",
+            rows.place(source(row))
+        ));
+    }
+    let excess = fit.rss.min(fit.squares);
+    if excess > 1.2 * fit.dof as f64 && fit.dof > 0 && chi_square_tail(excess, fit.dof) < 1e-3 {
+        fit.notes.push(format!(
+            "The data scatter {} times as widely as {} noise allows, so the standard errors are too small. The model may lack a term, or there may be other noise.",
+            number((fit.squares / fit.dof as f64).sqrt(), 2),
+            fit.noise.family
+        ));
+    }
+}
+
+pub fn undefined(problem: &mut Problem, point: &[f64], place: &dyn Fn(usize) -> String) -> String {
+    let (formula, rows, family) = (&problem.model.formula, problem.rows, problem.model.spec.family);
     let values = problem.values(point);
     let at = list(
         formula.variables.iter().zip(values).map(|(name, &x)| format!("{name} = {}", number(x, 6))),
@@ -97,6 +178,9 @@ fn undefined(problem: &mut Problem, point: &[f64], place: &dyn Fn(usize) -> Stri
                 "At {at}, {fault}{place}. Leave out such rows, change the model, or give starts where it is defined."
             )
         }
+        None if !matches!(family, Family::Normal | Family::Robust) => format!(
+            "At {at}, the model makes some response impossible under {family} noise, as a mean of zero does a count above it. Change the model, or give other starts."
+        ),
         None => format!(
             "At {at}, the sum of squares or its slope is not finite. Give starts closer to the data, or rescale them."
         ),

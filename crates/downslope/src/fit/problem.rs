@@ -26,7 +26,7 @@ pub struct Problem<'a> {
     squares_fit: bool,
     /// The sum of squares that a constant would leave.
     pub total: f64,
-    /// Every variable's value, fixed ones included, and a spare for [`Model::spread`].
+    /// Every variable's value, fixed ones included, and then the tuning of the loss.
     values: Few,
     /// Where the normal matrix stops being trusted.
     pub least_pivot: f64,
@@ -76,8 +76,9 @@ impl<'a> Problem<'a> {
         if total(sums) < 1e-6 * energy {
             values[variables.len()] = mean;
             model.spread.evaluate(work, &values, rows, &mut sums);
+            values[variables.len()] = 0.0;
         }
-        let weights = rows.columns.get(model.formula.columns.len());
+        let weights = model.spec.weighted.then(|| rows.columns[model.formula.columns.len()]);
         let weightless =
             weights.map_or(0, |weights| weights.iter().filter(|&&weight| weight == 0.0).count());
         Problem {
@@ -109,7 +110,18 @@ impl<'a> Problem<'a> {
             count,
             scale: self.rows.scale * self.rows.count as f64 / count as f64,
         };
-        work(&mut Problem::new(self.model, self.variables, self.bounds, rows))
+        let mut problem = Problem::new(self.model, self.variables, self.bounds, rows);
+        problem.tune(self.tuning());
+        work(&mut problem)
+    }
+
+    /// Sets the floor or the cut-off of a loss that has one.
+    pub fn tune(&mut self, tuning: f64) {
+        self.values[self.variables.len()] = tuning;
+    }
+
+    pub fn tuning(&self) -> f64 {
+        self.values[self.variables.len()]
     }
 
     /// Runs `work` on about `most` rows, in runs of `run` from evenly spread places, or on all the
@@ -190,7 +202,8 @@ impl<'a> Problem<'a> {
 
     /// The variance of one residual that `rss` implies.
     pub fn variance(&self, rss: f64) -> f64 {
-        rss / self.observations.saturating_sub(self.size()).max(1) as f64
+        let dof = self.observations.saturating_sub(self.size()).max(1);
+        if self.model.spec.family.counts() { 1.0 } else { rss / dof as f64 }
     }
 
     /// The difference between two sums of squares near `rss` that means nothing.

@@ -111,15 +111,11 @@ impl Residuals for Projection<'_, '_> {
             row.copy_from_slice(&self.whole.row(count + i)[count..]);
         }
         factor.measure();
-        // What is left of a column that the linear terms can mimic is only rounding error.
-        for i in (0..rest.len()).filter(|&i| self.whole.is_dependent(count + i)) {
-            if factor.norms[i]
-                <= crate::solve::least_squares::DEPENDENT * self.whole.norms[count + i]
-            {
-                factor.hold(i);
-                factor.norms[i] = 0.0;
-            }
+        if count == 0 {
+            // The loss need not be a sum of squares then.
+            factor.rss = self.whole.rss;
         }
+        factor.drop_traces(&self.whole.norms[count..]);
     }
 
     fn count(&self) -> usize {

@@ -1,65 +1,23 @@
 //! The report of a fit.
 
-use std::fmt;
 use std::sync::Arc;
 
 use serde::ser::SerializeMap;
-use serde::{Deserialize, Serialize, Serializer};
+use serde::{Serialize, Serializer};
 
-use super::Curve;
+use super::covariance::Covariance;
+use super::fitter::Fitter;
+use super::noise::robust::Misses;
 use super::problem::Problem;
-use super::uncertainty::coverage_factor;
 use super::verdict::{Doubt, Verdict};
-use crate::report::text::{count, list, number, rounded_to, table};
-use crate::solve::{Iterate, Trace};
-use crate::{Method, Named, Result, Status, Table};
+use super::{Bootstrap, Curve, Derived, Family, Noise};
+use crate::solve::least_squares::normal::Few;
+use crate::solve::{Iterate, Trace, Variable};
+use crate::statistics::{LEVEL, coverage_factor};
+use crate::{Method, Named, Status};
 
-/// What is known of the noise on each row.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-#[cfg_attr(feature = "bitcode", derive(bitcode::Encode, bitcode::Decode))]
-pub enum Noise {
-    /// The same on every row, and estimated from the residuals.
-    #[default]
-    Equal,
-    /// This column holds each row's standard deviation.
-    Sigma(String),
-    /// This column holds relative weights, and the level is estimated from the residuals.
-    Weights(String),
-}
-
-impl Noise {
-    /// The standard deviation of a weighted residual.
-    #[inline(always)]
-    pub(super) fn deviation(&self, rss: f64, dof: usize) -> f64 {
-        match self {
-            Noise::Sigma(_) => 1.0,
-            _ if dof == 0 => f64::NAN,
-            _ => (rss / dof as f64).sqrt(),
-        }
-    }
-
-    /// The lines that start a report: what was read, and as what.
-    pub(super) fn introduce(
-        &self,
-        f: &mut fmt::Formatter<'_>,
-        curve: &Curve,
-        rows: usize,
-    ) -> fmt::Result {
-        writeln!(f, "Columns: {} ({})", list(curve.columns()), count(rows, "row"))?;
-        writeln!(f, "Parameters: {}", list(curve.parameters.iter()))?;
-        match self {
-            Noise::Equal => Ok(()),
-            Noise::Sigma(column) => {
-                writeln!(f, "Noise: absolute, with standard deviations from {column}")
-            }
-            Noise::Weights(column) => writeln!(
-                f,
-                "Noise: relative weights from {column}, with the level taken from the fit"
-            ),
-        }
-    }
-}
+/// With more parameters than this, those of one group are left out of the table of correlations.
+const MOST_CORRELATED: usize = 200;
 
 /// A fitted model. A number that does not exist, such as a fixed parameter's error, is NaN.
 #[derive(Clone, Debug, PartialEq)]
@@ -68,82 +26,159 @@ pub struct Fit {
     pub status: Status,
     pub params: Named,
     pub stderr: Named,
-    /// The weighted sum of squared residuals, which is chi-square when the noise is `Sigma`.
+    /// The weighted sum of squared residuals, or the loss that stands for it: see [`Noise::loss_name`].
     pub rss: f64,
     pub dof: usize,
     pub rows: usize,
     /// The parameters that the data do not determine.
     pub unidentifiable: Vec<String>,
     pub fixed: Vec<String>,
-    /// The correlation of every pair of parameters, row by row.
-    pub correlations: Vec<f64>,
     pub r_squared: f64,
     pub noise: Noise,
+    /// The standard deviation of a weighted residual: 1 if the noise is known, and else estimated.
+    pub deviation: f64,
+    /// The lines of a file, or the rows from 0 in memory, that a robust fit takes for outliers.
+    pub outliers: Vec<usize>,
+    pub derived: Named<Derived>,
+    /// The confidence of the intervals.
+    pub level: f64,
+    /// The profile intervals, if they were asked for. An open end is infinite.
+    pub profile: Option<Named<[f64; 2]>>,
+    pub bootstrap: Option<Box<Bootstrap>>,
     pub method: Method,
     pub iterations: usize,
     /// What went wrong or is in doubt, in plain words, and anything else worth knowing.
     pub notes: Vec<String>,
     pub trace: Option<Trace>,
     pub curve: Curve,
+    pub(super) covariance: Covariance,
+    /// The loss's floor or cut-off.
+    pub(super) tuning: f64,
+    /// How much the loss rises one standard error from its minimum.
+    pub(super) rise: f64,
+    /// The sum of the squared weighted residuals, whatever the loss is.
+    pub(super) squares: f64,
     pub(super) sketch: Vec<Iterate>,
 }
 
 impl Fit {
-    pub(super) fn new(problem: &mut Problem, verdict: &Verdict, noise: &Noise) -> Fit {
-        let Verdict { solution, uncertainty, doubts } = verdict;
-        let (model, names) = (problem.model, &problem.model.formula.variables);
-        let (rss, dof) =
-            (solution.factor.rss, problem.observations.saturating_sub(uncertainty.rank));
-        let numb =
-            |i: usize| doubts.iter().any(|doubt| matches!(doubt, Doubt::Numb(numb) if *numb == i));
-        let (mut stderr, mut correlations) =
-            (vec![f64::NAN; names.len()], vec![f64::NAN; names.len().pow(2)]);
-        let mut unidentifiable = Vec::new();
-        if solution.converged() {
-            let deviation = noise.deviation(rss, dof);
-            for (i, &variable) in model.free.iter().enumerate() {
-                match numb(i) || uncertainty.unidentifiable.contains(&i) {
-                    true => unidentifiable.push(variable),
-                    false => stderr[variable] = uncertainty.errors[i] * deviation,
-                }
-            }
-            uncertainty.correlations(|i, j, value| {
-                let (i, j, value) = (
-                    model.free[i],
-                    model.free[j],
-                    if numb(i) || numb(j) { f64::NAN } else { value },
-                );
-                (correlations[i * names.len() + j], correlations[j * names.len() + i]) =
-                    (value, value);
-            });
-        }
-        unidentifiable.sort_unstable();
-        let (values, fixed) = (
-            problem.values(&solution.point).to_vec(),
-            names.iter().zip(problem.variables).filter(|(_, variable)| variable.fixed),
-        );
+    /// A fit that knows only where it ended.
+    #[inline]
+    pub(super) fn bare(
+        status: Status,
+        params: Named,
+        variables: &[Variable],
+        noise: &Noise,
+        curve: Curve,
+    ) -> Fit {
+        let fixed = params.names().iter().zip(variables).filter(|(_, variable)| variable.fixed);
         Fit {
-            status: solution.stop.status(),
-            curve: Curve::new(model, &values, problem.rows),
-            params: Named::new(Arc::clone(names), values),
-            stderr: Named::new(Arc::clone(names), stderr),
-            rss,
-            dof,
-            rows: problem.rows.count,
-            unidentifiable: unidentifiable
-                .into_iter()
-                .map(|variable| names[variable].clone())
-                .collect(),
+            status,
+            stderr: Named::new(Arc::clone(params.names()), vec![f64::NAN; params.values().len()]),
             fixed: fixed.map(|(name, _)| name.clone()).collect(),
-            correlations,
-            r_squared: if problem.total > 0.0 { 1.0 - rss / problem.total } else { f64::NAN },
+            params,
+            rss: f64::NAN,
+            dof: 0,
+            rows: 0,
+            unidentifiable: Vec::new(),
+            r_squared: f64::NAN,
             noise: noise.clone(),
+            deviation: f64::NAN,
+            outliers: Vec::new(),
+            derived: Named::default(),
+            level: LEVEL,
+            profile: None,
+            bootstrap: None,
             method: Method::Lm,
             iterations: 0,
             notes: Vec::new(),
             trace: None,
+            curve,
+            covariance: Covariance::default(),
+            tuning: 0.0,
+            rise: f64::NAN,
+            squares: f64::NAN,
             sketch: Vec::new(),
         }
+    }
+
+    pub(super) fn new(problem: &mut Problem, verdict: &Verdict, noise: &Noise) -> Fit {
+        let Verdict { solution, uncertainty, doubts } = verdict;
+        let (model, factor, values) =
+            (problem.model, &solution.factor, problem.values(&solution.point).to_vec());
+        let curve = Curve::new(model, &values, problem.rows);
+        let params = Named::new(Arc::clone(&model.formula.variables), values);
+        let mut fit = Fit::bare(solution.stop.status(), params, problem.variables, noise, curve);
+        (fit.rows, fit.dof) =
+            (problem.rows.count, problem.observations.saturating_sub(uncertainty.rank));
+        let squares = if noise.family == Family::Normal { factor.rss } else { factor.squares() };
+        fit.weigh_loss(problem, [factor.rss, squares, problem.total], problem.tuning());
+        if solution.converged() {
+            let mut covariance = Covariance::new(problem.variables.len(), problem.size(), 0);
+            let (mut errors, mut open) = (Few::new(), Vec::new());
+            for (i, &variable) in model.free.iter().enumerate() {
+                covariance.set(variable, uncertainty.loadings(i, factor.norms[i]));
+                let is_numb =
+                    doubts.iter().any(|doubt| matches!(doubt, Doubt::Numb(numb) if *numb == i));
+                covariance.idle.extend(is_numb.then(|| vec![(variable, 1.0)]));
+                match is_numb || uncertainty.unidentifiable.contains(&i) {
+                    true => open.push(variable),
+                    false => errors.push((variable, uncertainty.errors[i])),
+                }
+            }
+            for direction in &uncertainty.idle {
+                let moves = model.free.iter().copied().zip(direction.iter().copied());
+                covariance.idle.push(moves.filter(|&(_, step)| step != 0.0).collect());
+            }
+            fit.set_errors(covariance, &errors, open);
+        }
+        fit
+    }
+
+    /// Takes in the loss, the sum of squared residuals and the sum that a constant would leave, and
+    /// finds the size of the noise. Any outliers are noted by their places among the fitter's rows.
+    #[inline]
+    pub(super) fn weigh_loss(
+        &mut self,
+        fitter: &dyn Fitter,
+        [loss, squares, total]: [f64; 3],
+        tuning: f64,
+    ) {
+        (self.rss, self.squares, self.tuning) = (loss, squares, tuning);
+        self.deviation = self.noise.deviation(squares, self.dof);
+        self.rise = self.deviation.powi(2);
+        match self.noise.family {
+            Family::Normal if total > 0.0 => self.r_squared = 1.0 - loss / total,
+            Family::Robust if loss.is_finite() => {
+                let precision = Misses::at(fitter, self.params.values()).precision(tuning);
+                (self.deviation, self.rise) = (precision.deviation, precision.rise);
+                (self.dof, self.outliers) =
+                    (self.dof.saturating_sub(precision.ignored), precision.outliers);
+            }
+            _ => {}
+        }
+    }
+
+    /// Takes in the errors that a deviation of 1 would give, and the parameters that are left open.
+    #[inline]
+    pub(super) fn set_errors(
+        &mut self,
+        covariance: Covariance,
+        errors: &[(usize, f64)],
+        mut open: Vec<usize>,
+    ) {
+        self.covariance = covariance;
+        errors.iter().for_each(|&(i, error)| self.stderr.values_mut()[i] = error * self.deviation);
+        open.sort_unstable();
+        open.dedup();
+        open.iter().for_each(|&i| self.stderr.values_mut()[i] = f64::NAN);
+        self.unidentifiable = open.into_iter().map(|i| self.params.names()[i].clone()).collect();
+    }
+
+    /// The standard error of a quantity with these slopes in the parameters.
+    pub(super) fn error_of(&self, slopes: &[(usize, f64)]) -> f64 {
+        let has_errors = !self.covariance.loadings.is_empty();
+        if has_errors { self.covariance.error_of(slopes) * self.deviation } else { f64::NAN }
     }
 
     /// The steps of the trace or the sketch; none if neither was asked for.
@@ -151,149 +186,96 @@ impl Fit {
         self.trace.as_ref().map_or(&self.sketch, |trace| &trace.steps)
     }
 
-    /// The 95% confidence interval of each parameter, from its standard error.
+    /// How many standard errors either side of an estimate hold `level` of the probability.
+    pub(super) fn coverage_factor(&self, level: f64) -> f64 {
+        coverage_factor(level, (!self.noise.is_known()).then_some(self.dof))
+    }
+
+    /// The intervals from a profile, or else from a bootstrap.
+    pub(super) fn limits(&self) -> Option<&Named<[f64; 2]>> {
+        self.profile.as_ref().or(self.bootstrap.as_ref().map(|bootstrap| &bootstrap.intervals))
+    }
+
+    /// Where the intervals come from: `profile`, `bootstrap` or `stderr`.
+    pub fn interval_method(&self) -> &'static str {
+        match (&self.profile, &self.bootstrap) {
+            (Some(_), _) => "profile",
+            (_, Some(_)) => "bootstrap",
+            _ => "stderr",
+        }
+    }
+
+    /// The confidence interval of each parameter, and then of each derived quantity.
     pub fn intervals(&self) -> Named<[f64; 2]> {
-        let factor = coverage_factor((!matches!(self.noise, Noise::Sigma(_))).then_some(self.dof));
-        let pairs = self.params.values().iter().zip(self.stderr.values());
-        Named::new(
-            self.params.names().clone(),
-            pairs.map(|(x, error)| [x - factor * error, x + factor * error]).collect(),
+        if let Some(limits) = self.limits() {
+            return limits.clone();
+        }
+        let factor = self.coverage_factor(self.level);
+        self.name_all(
+            self.estimates().map(|(x, error)| [x - factor * error, x + factor * error]).collect(),
         )
     }
 
-    /// The correlations by name: `fit.correlation()["a"]["k"]`.
+    /// The value and standard error of each parameter, and then of each derived quantity.
+    pub(super) fn estimates(&self) -> impl Iterator<Item = (f64, f64)> {
+        let parameters =
+            self.params.values().iter().copied().zip(self.stderr.values().iter().copied());
+        parameters
+            .chain(self.derived.values().iter().map(|derived| (derived.value, derived.stderr)))
+    }
+
+    pub(super) fn set_derived_intervals(&mut self) {
+        let intervals = self.intervals();
+        let ends = &intervals.values()[self.params.values().len()..];
+        self.derived
+            .values_mut()
+            .iter_mut()
+            .zip(ends)
+            .for_each(|(derived, ends)| derived.interval = *ends);
+    }
+
+    /// Names a value for each parameter and then each derived quantity.
+    pub(super) fn name_all<T>(&self, values: Vec<T>) -> Named<T> {
+        Named::new(
+            self.params.names().iter().chain(self.derived.names().iter()).cloned().collect(),
+            values,
+        )
+    }
+
+    /// The covariance of the parameters at these places. NaN if either has no standard error.
+    pub fn covariance(&self, i: usize, j: usize) -> f64 {
+        self.correlation_of(i, j) * self.stderr.values()[i] * self.stderr.values()[j]
+    }
+
+    pub(super) fn correlation_of(&self, i: usize, j: usize) -> f64 {
+        match (self.stderr.values()[i] + self.stderr.values()[j]).is_nan() {
+            true => f64::NAN,
+            false if i == j => 1.0,
+            false => self.covariance.correlation(i, j),
+        }
+    }
+
+    /// The places of the parameters whose correlations are reported.
+    pub(super) fn correlated(&self) -> Vec<usize> {
+        let (count, groups) = (self.params.values().len(), &self.covariance.groups);
+        let is_shared = |&i: &usize| groups.get(i).is_none_or(Option::is_none);
+        (0..count).filter(|i| count <= MOST_CORRELATED || is_shared(i)).collect()
+    }
+
+    /// The correlations by name: `fit.correlation()["a"]["k"]`. Past 200 parameters, those indexed
+    /// by the column with the most levels are left out.
     pub fn correlation(&self) -> Named<Named> {
-        let names = self.params.names();
-        let rows = self
-            .correlations
-            .chunks(names.len())
-            .map(|row| Named::new(names.clone(), row.to_vec()));
-        Named::new(names.clone(), rows.collect())
-    }
-
-    /// The model on each row of `table`, which needs only the columns that the model reads.
-    pub fn predict(&self, table: &Table) -> Result<Vec<f64>> {
-        self.curve.predict(self.params.values(), table)
-    }
-
-    fn write_parameters(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let mut rows = vec![["", "value", "std error", "95% interval"].map(String::from).to_vec()];
-        for (((name, &value), &error), &[low, high]) in
-            self.params.iter().zip(self.stderr.values()).zip(self.intervals().values())
-        {
-            let round = |x: f64| rounded_to(x, error);
-            rows.push(match () {
-                () if error.is_finite() => vec![
-                    name.into(),
-                    round(value),
-                    round(error),
-                    format!("{} to {}", round(low), round(high)),
-                ],
-                () if self.fixed.iter().any(|fixed| fixed == name) => {
-                    vec![name.into(), number(value, 15), "fixed".into()]
-                }
-                () => vec![name.into(), number(value, 7), "none".into()],
-            });
-        }
-        table(f, &rows)
-    }
-
-    /// The whole triangle for a few parameters, and only the strongest pairs for many.
-    fn write_correlations(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let names = self.params.names();
-        let at = |i: usize, j: usize| self.correlations[i * names.len() + j];
-        let show = |value: f64| {
-            if (0.995..0.99995).contains(&value.abs()) {
-                format!("{value:.4}")
-            } else {
-                format!("{value:.2}")
-            }
+        let shown = self.correlated();
+        let names: Arc<[String]> = shown.iter().map(|&i| self.params.names()[i].clone()).collect();
+        let row = |&i: &usize| {
+            Named::new(names.clone(), shown.iter().map(|&j| self.correlation_of(i, j)).collect())
         };
-        let shown: Vec<usize> =
-            (0..names.len()).filter(|&i| self.stderr.values()[i].is_finite()).collect();
-        let mut rows = Vec::new();
-        if shown.len() > 8 {
-            let mut pairs: Vec<(usize, usize)> = shown
-                .iter()
-                .flat_map(|&i| shown.iter().filter(move |&&j| j > i).map(move |&j| (i, j)))
-                .collect();
-            pairs.sort_by(|a, b| at(b.0, b.1).abs().total_cmp(&at(a.0, a.1).abs()));
-            rows.extend(
-                pairs
-                    .iter()
-                    .take(8)
-                    .map(|&(i, j)| vec![format!("{} and {}", names[i], names[j]), show(at(i, j))]),
-            );
-            writeln!(f, "\nStrongest correlations:")?;
-        } else if let [earlier @ .., _] = &shown[..]
-            && !earlier.is_empty()
-        {
-            rows.push(
-                std::iter::once(String::new())
-                    .chain(earlier.iter().map(|&j| names[j].clone()))
-                    .collect(),
-            );
-            for (place, &i) in shown.iter().enumerate().skip(1) {
-                rows.push(
-                    std::iter::once(names[i].clone())
-                        .chain(shown[..place].iter().map(|&j| show(at(i, j))))
-                        .collect(),
-                );
-            }
-            writeln!(f, "\nCorrelations:")?;
-        }
-        table(f, &rows)
-    }
-
-    fn write_quality(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let freedom = format!("{} of freedom", count(self.dof, "degree"));
-        let (rss, reduced) = (number(self.rss, 6), self.rss / self.dof as f64);
-        match self.noise {
-            _ if self.dof == 0 => writeln!(f, "Sum of squares: {rss}, with no degrees of freedom"),
-            Noise::Sigma(_) => {
-                writeln!(f, "Chi-square: {rss} on {freedom} (reduced {})", number(reduced, 3))
-            }
-            _ => writeln!(
-                f,
-                "Sum of squares: {rss} on {freedom} (residual deviation {})",
-                number(reduced.sqrt(), 3)
-            ),
-        }?;
-        // Two digits of what is left unexplained, so that a close fit does not read as exactly 1.
-        let decimals = (1.0 - (1.0 - self.r_squared).log10().floor()).clamp(4.0, 12.0);
-        if self.r_squared.is_finite() {
-            writeln!(f, "R²: {:.*}", decimals as usize, self.r_squared)
-        } else {
-            Ok(())
-        }
-    }
-}
-
-impl fmt::Display for Fit {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.noise.introduce(f, &self.curve, self.rows)?;
-        writeln!(f)?;
-        if let Some(trace) = &self.trace {
-            writeln!(f, "{trace}")?;
-        }
-        if self.rss.is_finite() {
-            self.write_parameters(f)?;
-            self.write_correlations(f)?;
-            writeln!(f)?;
-            self.write_quality(f)?;
-        }
-        match self.status {
-            // Any other method has put its ending into the first note.
-            _ if self.method != Method::Lm => {}
-            Status::Converged => writeln!(f, "Converged.")?,
-            status => writeln!(f, "No answer: {}.", status.name().replace('_', " "))?,
-        }
-        self.notes.iter().try_for_each(|note| writeln!(f, "{note}"))
+        Named::new(names.clone(), shown.iter().map(row).collect())
     }
 }
 
 impl Serialize for Fit {
-    fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut map = serializer.serialize_map(None)?;
         macro_rules! fields {
             ($($name:ident),*) => { $(map.serialize_entry(stringify!($name), &self.$name)?;)* };
@@ -308,13 +290,26 @@ impl Serialize for Fit {
             unidentifiable,
             fixed,
             r_squared,
-            noise,
+            deviation,
+            level,
             method,
             iterations,
             notes
         );
+        map.serialize_entry("noise", &self.noise.family)?;
+        map.serialize_entry("weighting", &self.noise.weighting)?;
+        map.serialize_entry("interval_method", self.interval_method())?;
         map.serialize_entry("intervals", &self.intervals())?;
         map.serialize_entry("correlation", &self.correlation())?;
+        if self.noise.family == Family::Robust {
+            fields!(outliers);
+        }
+        if !self.derived.values().is_empty() {
+            fields!(derived);
+        }
+        if self.bootstrap.is_some() {
+            fields!(bootstrap);
+        }
         if self.trace.is_some() {
             fields!(trace);
         }

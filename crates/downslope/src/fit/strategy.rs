@@ -1,17 +1,18 @@
 //! From the starts given, if any, to the best solution that can be found.
 
+use super::noise::{Family, likelihood};
 use super::problem::{Problem, Solution};
 use super::search::{MOST_NONLINEAR, search};
 use super::uncertainty::{Uncertainty, is_sharp};
 use super::verdict::{Doubt, Verdict};
 use super::{offset, pattern};
-
 use crate::solve::least_squares::normal::Few;
+use crate::solve::least_squares::{Factor, Residuals};
 use crate::solve::{Driver, Stop, Tolerances};
 use crate::{Options, Watcher};
 
 /// A start that has not converged in this many iterations is a poor one.
-const LOCAL_ITERATIONS: usize = 200;
+pub const LOCAL_ITERATIONS: usize = 200;
 pub const FINAL_ITERATIONS: usize = 1000;
 
 /// Rows for the search, and for a second search if the first leaves a doubt.
@@ -34,6 +35,9 @@ pub fn solve(
     driver: &mut Driver,
 ) -> Verdict {
     let (model, tolerances) = (problem.model, Tolerances::of(options));
+    if model.spec.family != Family::Normal {
+        return by_likelihood(problem, options, always_search, driver);
+    }
     let nonlinear = problem.size() - model.linear;
     let start: Option<Few> =
         problem.starts().map(|start| start.or((nonlinear == 0).then_some(0.0))).collect();
@@ -110,12 +114,62 @@ pub fn solve(
     verdict
 }
 
+fn by_likelihood(
+    problem: &mut Problem,
+    options: &Options,
+    search: bool,
+    driver: &mut Driver,
+) -> Verdict {
+    let mut side = aside(problem, options.watcher);
+    let ending = likelihood::solve(problem, search, driver, &mut side);
+    problem.tune(ending.tuning);
+    let (point, is_over) = (
+        problem.point(&ending.values),
+        ending.stop == Stop::Interrupted || !ending.doubts.is_empty(),
+    );
+    let mut solution = problem.descend(
+        &point,
+        Tolerances::of(options),
+        driver,
+        if is_over { 0 } else { FINAL_ITERATIONS },
+    );
+    if is_over || ending.stop == Stop::IterationLimit && options.iterations.is_some() {
+        solution.stop = ending.stop;
+    }
+    let values = problem.values(&solution.point).to_vec();
+    if let Some(floor) = likelihood::pressed_floor(problem, &values) {
+        let loss = solution.factor.rss;
+        problem.tune(floor);
+        problem.factor(&solution.point, &mut solution.factor);
+        let verdict = Verdict::first_look(problem, solution);
+        problem.tune(0.0);
+        let factor = Factor { rss: loss, ..verdict.solution.factor };
+        return Verdict { solution: Solution { factor, ..verdict.solution }, ..verdict };
+    }
+    let mut verdict = Verdict::first_look(problem, solution);
+    verdict.doubts.extend(ending.doubts);
+    if verdict.solution.stop != Stop::Interrupted && driver.iterations < driver.limit {
+        verdict.examine(problem, &mut side);
+    }
+    verdict
+}
+
 /// Whether a local fit leaves nothing for a search, or a moved origin, to improve on.
-fn is_final(problem: &Problem, verdict: &Verdict) -> bool {
+pub fn is_final(problem: &Problem, verdict: &Verdict) -> bool {
     let linear = problem.size() == problem.model.linear;
     verdict.is_sound()
         && verdict.uncertainty.inflation < 1e9
         && (linear || !verdict.explains_nothing(problem))
+}
+
+/// The best point of one search, with no second thoughts.
+pub fn search_once(problem: &mut Problem, hint: &[f64], driver: &mut Driver) -> Option<Solution> {
+    let mut side = aside(problem, driver.watcher());
+    let searchable = problem.size() - problem.model.linear <= MOST_NONLINEAR;
+    let found = searchable.then(|| {
+        searched(problem, SAMPLES[0], &[hint], Tolerances::default(), [&mut side, driver])
+    });
+    Some(found??.solution)
 }
 
 /// Searches a sample, then finishes on all the rows.

@@ -1,7 +1,7 @@
 //! Standard errors and correlations, from the undamped factor with its columns scaled.
 
 use super::problem::Solution;
-use crate::linalg::{dot, norm, singular_spectrum};
+use crate::linalg::{norm, singular_spectrum};
 use crate::solve::least_squares::normal::{self, Few, unrolled};
 use crate::solve::least_squares::{DEPENDENT, Factor};
 
@@ -14,6 +14,8 @@ pub struct Uncertainty {
     pub errors: Few,
     /// The parameters that the data cannot tell apart, or that have no effect.
     pub unidentifiable: Vec<usize>,
+    /// The directions in which they can move with no effect.
+    pub idle: Vec<Vec<f64>>,
     /// The number of independent directions that were fitted.
     pub rank: usize,
     /// The most that other parameters multiply any one's standard error.
@@ -29,6 +31,7 @@ impl Uncertainty {
             lengths: Few::new(),
             errors: Few::new(),
             unidentifiable: Vec::new(),
+            idle: Vec::new(),
             rank: size,
             inflation: 0.0,
         };
@@ -79,24 +82,24 @@ impl Uncertainty {
                 self.unidentifiable.push(i);
             }
         }
+        for (_, vector) in &spectrum[kept..] {
+            let part = |i: usize| match factor.norms[i] {
+                _ if !self.unidentifiable.contains(&i) || vector[i].abs() < 1e-3 * blur => 0.0,
+                0.0 => vector[i],
+                norm => vector[i] / norm,
+            };
+            let direction: Vec<f64> = (0..size).map(part).collect();
+            self.idle.extend(direction.iter().any(|&part| part != 0.0).then_some(direction));
+        }
         self.rank = kept + (0..size).filter(|&i| held(i)).count();
     }
 
-    /// Calls `set` with each pair of parameters that have errors, and their correlation.
-    pub fn correlations(&self, mut set: impl FnMut(usize, usize, f64)) {
-        let size = self.errors.len();
-        let (row, has_error) =
-            (|i: usize| &self.rows[i * size..][..size], |&i: &usize| !self.errors[i].is_nan());
-        for i in (0..size).filter(has_error) {
-            set(i, i, 1.0);
-            for j in (0..i).filter(has_error) {
-                set(
-                    i,
-                    j,
-                    (dot(row(i), row(j)) / (self.lengths[i] * self.lengths[j])).clamp(-1.0, 1.0),
-                );
-            }
-        }
+    /// How far parameter `i` moves along each independent direction of the noise, were the
+    /// residuals' deviation 1. Their products add up to the covariances.
+    #[inline]
+    pub fn loadings(&self, i: usize, norm: f64) -> impl Iterator<Item = f64> {
+        let (size, scale) = (self.errors.len(), if norm > 0.0 { 1.0 / norm } else { 0.0 });
+        self.rows[i * size..][..size].iter().map(move |entry| entry * scale)
     }
 }
 
@@ -113,47 +116,4 @@ pub fn is_sharp(solution: &Solution, rows: usize) -> bool {
     let is_felt =
         |i: usize| solution.point[i].abs() * factor.norms[i] > 1e-3 * noise.min(1e-6 * strongest);
     uncertainty.unidentifiable.is_empty() && (0..factor.size()).all(is_felt)
-}
-
-/// How many standard errors either side of an estimate hold 95% of the probability: Student's
-/// quantile for these degrees of freedom, or the normal one where the noise is known.
-pub fn coverage_factor(dof: Option<usize>) -> f64 {
-    const NORMAL: f64 = 1.959963984540054;
-    let Some(dof) = dof.map(|dof| dof as f64) else { return NORMAL };
-    let z = NORMAL;
-    // The Cornish-Fisher series is exact to rounding for many degrees, and else starts Newton's method.
-    let terms = [z, (z.powi(3) + z) / 4.0, (5.0 * z.powi(5) + 16.0 * z.powi(3) + 3.0 * z) / 96.0];
-    let mut t = terms.iter().rev().fold(0.0, |sum, term| sum / dof + term);
-    if dof == 0.0 || dof > 1e4 {
-        return if dof == 0.0 { f64::NAN } else { t };
-    }
-    let height = (pxfm::f_lgamma((dof + 1.0) / 2.0) - pxfm::f_lgamma(dof / 2.0)).exp()
-        / (dof * std::f64::consts::PI).sqrt();
-    for _ in 0..20 {
-        let share = dof / (dof + t * t);
-        let step = (pxfm::f_betainc_reg(dof / 2.0, 0.5, share) - 0.05)
-            / (2.0 * height * share.powf((dof + 1.0) / 2.0));
-        t += step;
-        if step.abs() < 1e-7 * t {
-            break;
-        }
-    }
-    t
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn coverage_factors_match_the_tables() {
-        let known = [
-            (1, 12.7062047362),
-            (2, 4.3026527297),
-            (12, 2.1788128297),
-            (1000, 1.9623390808),
-            (100_000, 1.9599877075),
-        ];
-        for (dof, want) in known {
-            assert!((super::coverage_factor(Some(dof)) - want).abs() < 1e-9, "{dof}");
-        }
-    }
 }

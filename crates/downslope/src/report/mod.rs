@@ -1,16 +1,17 @@
 //! What every report shares: the status, values by name, and the layout of numbers.
 
+mod listing;
 mod named;
 pub mod text;
 
 use serde::{Deserialize, Serialize};
 
+pub use listing::{Cells, Listing};
 pub use named::Named;
 
 /// The report of any verb.
 #[derive(Clone, Debug, Serialize)]
 #[serde(untagged)]
-#[expect(clippy::large_enum_variant, reason = "an error holds its report in a box")]
 pub enum Report {
     Derivative(crate::Derivative),
     Minimum(crate::Minimum),

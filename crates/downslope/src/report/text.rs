@@ -70,8 +70,9 @@ pub fn table(f: &mut impl fmt::Write, rows: &[Vec<String>]) -> fmt::Result {
         let mut line = String::new();
         for (index, (cell, &width)) in row.iter().zip(&widths).enumerate() {
             let padding = " ".repeat(width - cell.chars().count());
-            line +=
-                &if index == 0 { cell.clone() + &padding } else { format!("  {padding}{cell}") };
+            // A label from a file must not steer the terminal.
+            let cell = cell.replace(char::is_control, " ");
+            line += &if index == 0 { cell + &padding } else { format!("  {padding}{cell}") };
         }
         writeln!(f, "  {}", line.trim_end())?;
     }

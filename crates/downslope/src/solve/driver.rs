@@ -45,6 +45,10 @@ impl<'a> Driver<'a> {
         }
     }
 
+    pub fn watcher(&self) -> Option<Watcher<'a>> {
+        self.watcher
+    }
+
     /// Steps until the stepper stops, the budget is spent or the watcher interrupts.
     #[inline]
     pub fn run<S: Stepper>(&mut self, stepper: &mut S) -> Stop {

@@ -54,14 +54,9 @@ def write_parquet(path: Path) -> None:
         "well": (["a", "b", "a"], pa.string()),
         "list": ([[1], [], [2, 3]], pa.list_(pa.int32())),
     }
-    arrays = {
-        name: pa.array([v[0], None, *v[1:]], kind)
-        for name, (v, kind) in columns.items()
-    }
+    arrays = {name: pa.array([v[0], None, *v[1:]], kind) for name, (v, kind) in columns.items()}
     codecs = {"double": "snappy", "float": "zstd", "int": "gzip", "unsigned": "lz4"}
-    pq.write_table(
-        pa.table(arrays), path, compression=codecs, row_group_size=3, store_schema=False
-    )
+    pq.write_table(pa.table(arrays), path, compression=codecs, row_group_size=3, store_schema=False)
 
 
 if __name__ == "__main__":

@@ -2,9 +2,11 @@
 
 mod lexer;
 mod parser;
+mod shapes;
 mod spelling;
 
-pub use parser::parse;
+pub use parser::{defined_name, parse};
+pub use shapes::SHAPES;
 pub use spelling::{closest, one_typo_apart};
 
 use crate::error::Span;
@@ -32,6 +34,8 @@ pub enum Kind<'a> {
     Series(Box<Expr<'a>>, Vec<(Op, Expr<'a>)>),
     /// A call of the function that this statement defined.
     Call(usize, Vec<Expr<'a>>),
+    /// A call of a named shape.
+    Shape(&'static Definition<'static>, Vec<Expr<'a>>),
     /// `sum` or `mean`, over an index or else over the rows.
     Sum {
         mean: bool,

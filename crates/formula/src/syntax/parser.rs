@@ -3,7 +3,8 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::lexer::{Token, tokens};
-use super::spelling::{intended_function, is_built_in};
+use super::shapes::{heads, shape};
+use super::spelling::{closest, intended_function, is_built_in};
 use super::{Definition, Expr, IndexRange, Kind, Left, Tree};
 use crate::error::{Error, Span};
 use crate::limits;
@@ -16,12 +17,21 @@ pub fn parse(text: &str) -> Parsed<Tree<'_>> {
         let message = format!("the formula is longer than the limit of {} bytes", limits::TEXT);
         return Err(Error::new("", Span::default(), message));
     }
-    let tokens = tokens(text)?;
-    let (defined, functions, factors, locals) = Default::default();
-    Parser { text, tokens, at: 0, depth: 0, defined, functions, factors, locals, defining: None }
-        .tree()
+    Parser { text, tokens: tokens(text)?, ..Parser::default() }.tree()
 }
 
+/// The name that a statement defines, and whether that is a function.
+pub fn defined_name(text: &str) -> Option<(&str, bool)> {
+    let (name, parameters) =
+        Parser { text, tokens: tokens(text).ok()?, ..Parser::default() }.head()?;
+    Some((name, parameters.is_some()))
+}
+
+pub(super) fn parse_definition(text: &str) -> Parsed<Definition<'_>> {
+    Parser { text, tokens: tokens(text)?, ..Parser::default() }.definition(0)
+}
+
+#[derive(Default)]
 struct Parser<'a> {
     text: &'a str,
     tokens: Vec<(Token<'a>, Span)>,
@@ -336,6 +346,20 @@ impl<'a> Parser<'a> {
         if is_function && self.eat("(") {
             return self.call(name, span, opening);
         }
+        if !is_value
+            && self.peek(0) == Token::Sign("(")
+            && self.defining != Some(name)
+            && let Some((shape, head)) = shape(name)
+        {
+            self.at += 1;
+            let arguments = self.list(Vec::new(), ")", opening)?;
+            let (wanted, given) = (shape.parameters.iter().flatten().count(), arguments.len());
+            if given != wanted {
+                let message = format!("`{name}` takes {wanted} arguments, not {given}");
+                return Err(self.error(self.since(span), message).help(format!("write `{head}`")));
+            }
+            return Ok(Kind::Shape(shape, arguments));
+        }
         if !is_value {
             self.check_bare_name(name, span, is_function)?;
         }
@@ -373,7 +397,14 @@ impl<'a> Parser<'a> {
         let mut inside = self.tokens[self.at + 1..].iter().map(|&(token, _)| token);
         match inside.find(|token| matches!(token, Token::Sign("(" | ")" | "[" | ","))) {
             Some(Token::Sign(",")) => {
-                Err(unknown().help(format!("define it first: `{name}(a, b) = ...; ...`")))
+                let shapes = heads().map(|(known, _)| known);
+                let longer = || shapes.clone().find(|known| name.to_lowercase().starts_with(known));
+                Err(unknown().help(
+                    match closest(name, shapes.clone()).or_else(longer).and_then(shape) {
+                        Some((_, head)) => format!("did you mean `{head}`?"),
+                        None => format!("define it first: `{name}(a, b) = ...; ...`"),
+                    },
+                ))
             }
             _ => Ok(()),
         }

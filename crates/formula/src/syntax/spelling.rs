@@ -36,7 +36,6 @@ const OTHER_SPELLINGS: &[(&str, &str)] = &[
     ("where", "if(x < y, p, q)"),
     ("ifelse", "if(x < y, p, q)"),
     ("expit", "sigmoid(x)"),
-    ("logistic", "sigmoid(x)"),
     ("logit", "log(x/(1 - x))"),
     ("gammaln", "lgamma(x)"),
     ("factorial", "gamma(x + 1)"),

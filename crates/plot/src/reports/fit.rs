@@ -1,6 +1,6 @@
 //! The figure of `fit`: data and curve above the residuals, and the way the curve came there.
 
-use downslope::fit::Noise;
+use downslope::fit::{Noise, Weighting};
 use downslope::report::text::{count, rounded_to};
 use downslope::{Fit, Fits, Result, Status, Table};
 
@@ -40,8 +40,7 @@ impl Figure {
         }
 
         let history = [History::new(fit.steps(), 0)];
-        let label =
-            if matches!(fit.noise, Noise::Sigma(_)) { "chi-square" } else { "sum of squares" };
+        let label = fit.noise.loss_name();
         let (loss, [history]) = (loss_panel(label, &history).at([0.62, 0.0, 1.0, 1.0]), &history);
         // Against fitted values it is the dots that move, and not the line.
         let moving =
@@ -163,10 +162,10 @@ impl Series<'_> {
         let xs =
             self.model.predictor.as_ref().map_or(&fitted[..], |(column, _)| self.columns[*column]);
         let noise = self.columns.last().copied().unwrap_or_default();
-        let residual = |row: usize| match self.noise {
-            Noise::Equal => observed[row] - fitted[row],
-            Noise::Sigma(_) => (observed[row] - fitted[row]) / noise[row],
-            Noise::Weights(_) => (observed[row] - fitted[row]) * noise[row].sqrt(),
+        let residual = |row: usize| match self.noise.weighting {
+            Weighting::Equal => observed[row] - fitted[row],
+            Weighting::Sigma(_) => (observed[row] - fitted[row]) / noise[row],
+            Weighting::Weights(_) => (observed[row] - fitted[row]) * noise[row].sqrt(),
         };
         let dots = |y: &dyn Fn(usize) -> f64| {
             Mark::new(
@@ -175,7 +174,7 @@ impl Series<'_> {
                 xs.iter().zip(0..).map(|(&x, row)| [x, y(row)]).collect(),
             )
         };
-        let has_bars = matches!(self.noise, Noise::Sigma(_)) && xs.len() <= MOST_BARS;
+        let has_bars = matches!(self.noise.weighting, Weighting::Sigma(_)) && xs.len() <= MOST_BARS;
         let errors = if has_bars { noise.to_vec() } else { Vec::new() };
         [Mark { errors, ..dots(&|row| observed[row]) }, dots(&residual)]
     }
@@ -214,10 +213,10 @@ impl Series<'_> {
         let bars: Vec<Point> = data.iter().flat_map(Mark::bars).flatten().collect();
         let y = view
             .upright(response, points(&data).chain(&bars).filter(in_view).map(|point| point[1]));
-        let label = match self.noise {
-            Noise::Equal => "residual",
-            Noise::Sigma(_) => "residual / σ",
-            Noise::Weights(_) => "residual × √weight",
+        let label = match self.noise.weighting {
+            Weighting::Equal => "residual",
+            Weighting::Sigma(_) => "residual / σ",
+            Weighting::Weights(_) => "residual × √weight",
         };
         let sizes = points(&residuals).filter(in_view).map(|point| point[1].abs());
         let reach = sizes.filter(|size| size.is_finite()).fold(0.0, f64::max);

@@ -29,10 +29,7 @@ impl<'t> Model<'t> {
                 refuse!("a plot of a fit needs the table that was fitted, with its column `{name}`")
             }
         };
-        let noise = match noise {
-            Noise::Equal => None,
-            Noise::Sigma(name) | Noise::Weights(name) => Some(name.as_str()),
-        };
+        let noise = noise.weighting.column();
         let formula = curve.read()?;
         let names: Vec<&str> =
             formula.columns.iter().map(|&k| &*curve.header[k]).chain(noise).collect();

@@ -81,8 +81,7 @@ fn by_name(py: Python<'_>, values: &Named) -> PyResult<Py<PyAny>> {
 }
 
 fn covariance(Fit { report, .. }: &Fit, py: Python<'_>) -> PyResult<Py<PyAny>> {
-    let errors = report.stderr.values();
-    let products = errors.iter().flat_map(|a| errors.iter().map(move |b| a * b));
-    let entries = products.zip(&report.correlations).map(|(product, r)| product * r);
-    PyArray1::from_iter(py, entries).reshape([errors.len(); 2])?.into_py_any(py)
+    let count = report.params.values().len();
+    let entries = (0..count * count).map(|entry| report.covariance(entry / count, entry % count));
+    PyArray1::from_iter(py, entries).reshape([count; 2])?.into_py_any(py)
 }

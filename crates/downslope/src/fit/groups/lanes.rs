@@ -10,6 +10,8 @@ use crate::fit::verdict::{MOST_INFLATION, is_faint};
 use crate::solve::Bounds;
 use crate::solve::least_squares::normal::{self, LEAST_PIVOT, Real};
 
+/// A larger group fills the lanes with its own rows just as well.
+pub const LONGEST_IN_A_LANE: usize = 2000;
 const MOST_ITERATIONS: usize = 25;
 
 pub struct Batch<'a> {
@@ -20,7 +22,7 @@ pub struct Batch<'a> {
     pub groups: Groups,
     /// The rows of each table that carry any weight.
     pub observations: [usize; LANES],
-    /// Every variable, in the formula's order.
+    /// Every variable, in the formula's order, and then the tuning of the loss.
     pub values: Vec<Lanes>,
     /// Each free parameter's standard error, were the residuals' deviation 1.
     pub errors: Vec<Lanes>,
@@ -48,7 +50,7 @@ impl<'a> Batch<'a> {
             point: zeros(size),
             step: zeros(size),
             norms: zeros(size),
-            matrix: zeros((size + 1).pow(2)),
+            matrix: zeros(model.whole().entries()),
             inverse: zeros(size * size),
         }
     }
@@ -67,7 +69,7 @@ impl<'a> Batch<'a> {
                 rest.iter_mut().for_each(|vector| vector.0[lane] = own[0]);
             }
         }
-        let weights = columns.get(self.model.formula.columns.len());
+        let weights = self.model.spec.weighted.then(|| columns[self.model.formula.columns.len()]);
         let weightless = |lane: usize| {
             weights.map_or(0, |all| {
                 all[firsts[lane]..][..counts[lane]].iter().filter(|&&w| w == 0.0).count()
@@ -77,9 +79,9 @@ impl<'a> Batch<'a> {
     }
 
     /// Fits every lane from `start`, and says which ended cleanly.
-    pub fn solve(&mut self, start: &[f64]) -> [bool; LANES] {
+    pub fn solve(&mut self, start: impl Iterator<Item = Lanes>) -> [bool; LANES] {
         self.values.clear();
-        self.values.extend(start.iter().copied().map(Lanes::splat));
+        self.values.extend(start);
         vectorised(
             #[inline(always)]
             || self.iterate(),

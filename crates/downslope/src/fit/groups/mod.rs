@@ -1,19 +1,22 @@
 //! One fit for each value of a column.
 
-mod lanes;
+pub(super) mod lanes;
+pub(super) mod layout;
 mod report;
 
-use std::borrow::Cow;
-use std::ops::{ControlFlow, Range};
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::ops::Range;
 
-use downslope_kernel::{LANES, Rows, threads};
+use downslope_kernel::{LANES, Lanes, Rows, threads};
 
-use self::lanes::Batch;
+use self::lanes::{Batch, LONGEST_IN_A_LANE};
+use self::layout::Layout;
 pub use self::report::{Fits, Remarks};
+use super::analysis::Plan;
 use super::input::Input;
+use super::job::fit_rows;
 use super::problem::Problem;
-use super::{Curve, Fitting, least_squares, pattern};
+use super::relay::Relay;
+use super::{Curve, Family, Fitting, pattern};
 use crate::error::{Error, Result, refuse};
 use crate::solve::Tolerances;
 use crate::{Job, Method, Named, Options, Progress, Report, Status};
@@ -22,52 +25,6 @@ use crate::{Job, Method, Named, Options, Progress, Report, Status};
 pub struct Grouped<'a> {
     pub(super) fitting: Fitting<'a>,
     pub(super) by: &'a str,
-}
-
-/// A larger group fills the lanes with its own rows just as well.
-const LONGEST_IN_A_LANE: usize = 2000;
-
-/// The rows, with each group's together.
-struct Layout<'a> {
-    columns: Vec<Cow<'a, [f64]>>,
-    /// Where each group starts, and then the end.
-    edges: Vec<usize>,
-    /// Where each row came from, unless none has moved.
-    sources: Option<Vec<usize>>,
-}
-
-impl<'a> Layout<'a> {
-    fn new(columns: &[&'a [f64]], of_row: &[u32], groups: usize) -> Self {
-        let (mut edges, mut runs) = (vec![0; groups + 1], 0);
-        let mut in_order = true;
-        let mut rest = of_row;
-        while let Some(&group) = rest.first() {
-            let length = rest.iter().position(|&other| other != group).unwrap_or(rest.len());
-            edges[group as usize + 1] += length;
-            in_order &= group >= runs;
-            (runs, rest) = (group + 1, &rest[length..]);
-        }
-        (0..groups).for_each(|group| edges[group + 1] += edges[group]);
-        if in_order {
-            return Layout {
-                columns: columns.iter().copied().map(Cow::Borrowed).collect(),
-                edges,
-                sources: None,
-            };
-        }
-        let (mut next, mut sources) = (edges.clone(), vec![0; of_row.len()]);
-        for (row, &group) in of_row.iter().enumerate() {
-            sources[next[group as usize]] = row;
-            next[group as usize] += 1;
-        }
-        let columns =
-            columns.iter().map(|column| sources.iter().map(|&row| column[row]).collect()).collect();
-        Layout { columns, edges, sources: Some(sources) }
-    }
-
-    fn rows(&self, group: usize) -> Range<usize> {
-        self.edges[group]..self.edges[group + 1]
-    }
 }
 
 /// The fits of some groups. `numbers` has, for each, its values, its errors and its `rss`.
@@ -85,6 +42,7 @@ struct Work<'a> {
     /// The options for one group. Their watcher only says whether to stop.
     options: Options<'a>,
     search: bool,
+    plan: &'a Plan,
     /// Every variable's value to try first, if there is any.
     start: Option<Vec<f64>>,
     /// Whether that start is another group's solution, and so may lead to the wrong valley.
@@ -114,16 +72,12 @@ impl Work<'_> {
 
     /// Fits one group as a whole table would be.
     fn alone(&self, group: usize, results: &mut Results) {
-        let first = self.layout.edges[group];
-        let place = |row: usize| {
-            self.input.rows.place(
-                self.layout.sources.as_ref().map_or(first + row, |sources| sources[first + row]),
-            )
-        };
+        let first = self.layout.rows(group).start;
+        let source = |row: usize| self.layout.source(first + row);
         let fit = self.with_problem(group, |problem| match problem.obstacle() {
             Some(obstacle) => Err(obstacle),
             None => {
-                Ok(least_squares(problem, &self.input.noise, &self.options, self.search, &place))
+                Ok(fit_rows(problem, self.input, &self.options, self.search, self.plan, &source))
             }
         });
         match fit {
@@ -136,7 +90,7 @@ impl Work<'_> {
                 results.numbers.extend(
                     fit.params.values().iter().chain(fit.stderr.values()).chain([&fit.rss]),
                 );
-                let remarks = Remarks { unidentifiable: fit.unidentifiable, notes: fit.notes };
+                let remarks = Remarks::of(fit);
                 results.remarks.extend((remarks != Remarks::default()).then_some((group, remarks)));
             }
         }
@@ -162,7 +116,7 @@ impl Work<'_> {
             rows.each_ref().map(|rows| rows.start),
             rows.each_ref().map(Range::len),
         );
-        let clean = batch.solve(start);
+        let clean = batch.solve(start.iter().chain([&0.0]).copied().map(Lanes::splat));
         for (lane, &group) in groups.iter().enumerate() {
             let (rss, dof) =
                 (batch.rss.0[lane], batch.observations[lane].saturating_sub(model.free.len()));
@@ -178,7 +132,7 @@ impl Work<'_> {
                 continue;
             }
             results.endings.push((group, Status::Converged, dof));
-            results.numbers.extend(batch.values.iter().map(|values| values.0[lane]));
+            results.numbers.extend(batch.values[..count].iter().map(|values| values.0[lane]));
             let (errors, deviation) = (results.numbers.len(), self.input.noise.deviation(rss, dof));
             results.numbers.resize(errors + count, f64::NAN);
             model.free.iter().zip(&batch.errors).for_each(|(&variable, error)| {
@@ -209,22 +163,13 @@ impl<'a> Job<'a, Grouped<'a>> {
             refuse!("groups are fitted by the method `lm`, and without a trace");
         }
         let mut input = Input::read(&fitting, &options, Some(by))?;
+        let plan = Plan::new(&fitting.asked, &input)?;
         let labels = input.rows.groups.take().expect("the rows were read with groups");
         let (model, count) = (&input.model, labels.names.len());
         let layout = Layout::new(&input.columns(), &labels.of_row, count);
 
-        let (caller, done, stopped) =
-            (std::thread::current().id(), AtomicUsize::new(0), AtomicBool::new(false));
-        let watch = |_: Progress| {
-            let progress =
-                Progress { done: done.load(Relaxed), total: Some(count), value: f64::NAN };
-            if std::thread::current().id() == caller
-                && options.watcher.is_some_and(|watcher| watcher(progress).is_break())
-            {
-                stopped.store(true, Relaxed);
-            }
-            if stopped.load(Relaxed) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-        };
+        let relay = Relay::new(options.watcher, count);
+        let watch = |_: Progress| relay.advance(0);
         let all_linear = model.linear == model.free.len();
         let mut work = Work {
             input: &input,
@@ -232,6 +177,7 @@ impl<'a> Job<'a, Grouped<'a>> {
             columns: layout.columns.iter().map(|column| &**column).collect(),
             options: Options { watcher: Some(&watch), ..options.clone() },
             search: fitting.search,
+            plan: &plan,
             start: input
                 .variables
                 .iter()
@@ -240,6 +186,8 @@ impl<'a> Job<'a, Grouped<'a>> {
             borrowed: false,
         };
         let plain = !fitting.search
+            && plan.is_empty()
+            && !matches!(fitting.family, Family::Relative | Family::Robust)
             && options.iterations.is_none()
             && !Tolerances::of(&options).any()
             && !model.free.is_empty();
@@ -262,7 +210,7 @@ impl<'a> Job<'a, Grouped<'a>> {
                 let fits =
                     |&group: &usize| (1..=LONGEST_IN_A_LANE).contains(&layout.rows(group).len());
                 match batch {
-                    _ if stopped.load(Relaxed) => groups.iter().for_each(|&group| {
+                    _ if relay.is_stopped() => groups.iter().for_each(|&group| {
                         work.fail(group, Status::Interrupted, Vec::new(), &mut results)
                     }),
                     Some((batch, start)) if groups.iter().all(fits) => {
@@ -271,11 +219,7 @@ impl<'a> Job<'a, Grouped<'a>> {
                     _ => groups.iter().for_each(|&group| work.alone(group, &mut results)),
                 }
             }
-            let _ = watch(Progress {
-                done: done.fetch_add(groups.len(), Relaxed),
-                total: None,
-                value: f64::NAN,
-            });
+            let _ = relay.advance(groups.len());
             results
         });
 
@@ -294,13 +238,14 @@ impl<'a> Job<'a, Grouped<'a>> {
             rss: vec![f64::NAN; count],
             dof: vec![0; count],
             rows: (0..count).map(|group| layout.rows(group).len()).collect(),
+            level: plan.level,
             remarks: Default::default(),
             noise: input.noise.clone(),
             notes: input.rows.notes.clone(),
             curve: Curve { time_scales: input.rows.time_scales.clone(), ..curve },
         };
         parts.into_iter().for_each(|results| fits.take(results));
-        if stopped.into_inner() {
+        if relay.is_stopped() {
             Err(Error::NoAnswer(Box::new(Report::Fits(fits))))
         } else {
             Ok(fits)

@@ -16,7 +16,7 @@ pub struct Factor {
     pub triangle: Vec<f64>,
     /// The length of each column of `J`.
     pub norms: Few,
-    /// The sum of squared residuals. NaN where they or their slopes are not finite.
+    /// The loss, which is as a rule the sum of squared residuals. NaN where they or their slopes are not finite.
     pub rss: f64,
 }
 
@@ -52,6 +52,16 @@ impl Factor {
         if !self.norms.iter().chain([&self.rss]).all(|x| x.is_finite()) {
             self.rss = f64::NAN;
         }
+    }
+
+    /// The sum of squared residuals, whatever the loss is.
+    pub fn squares(&self) -> f64 {
+        (0..=self.size()).map(|i| self.row(i)[self.size()].powi(2)).sum()
+    }
+
+    /// Adds one more residual, given as its slopes and then its value. `row` ends up zero.
+    pub fn add_row(&mut self, row: &mut [f64]) {
+        rotate_into(&mut self.triangle, row, 0);
     }
 
     /// The gradient of the sum of squares.
@@ -113,6 +123,17 @@ impl Factor {
         for (i, &held) in held.iter().enumerate() {
             if held || self.is_dependent(i) {
                 self.hold(i);
+            }
+        }
+    }
+
+    /// Holds each parameter whose column other parameters have explained, so that what is left of
+    /// its `whole` length is only rounding error.
+    pub fn drop_traces(&mut self, whole: &[f64]) {
+        for (i, whole) in whole.iter().enumerate() {
+            if self.norms[i] <= DEPENDENT * whole {
+                self.hold(i);
+                self.norms[i] = 0.0;
             }
         }
     }

@@ -26,7 +26,7 @@ pub trait Residuals {
     fn magnitude(&self) -> f64;
 }
 
-pub struct LevenbergMarquardt<'a, R> {
+pub struct LevenbergMarquardt<'a, R: ?Sized> {
     residuals: &'a mut R,
     bounds: &'a Bounds,
     pub tolerances: Tolerances,
@@ -53,7 +53,7 @@ struct Place {
     factor: Factor,
 }
 
-impl<'a, R: Residuals> LevenbergMarquardt<'a, R> {
+impl<'a, R: Residuals + ?Sized> LevenbergMarquardt<'a, R> {
     pub fn new(residuals: &'a mut R, start: &[f64], bounds: &'a Bounds) -> Self {
         let size = start.len();
         let [mut here, trial] =
@@ -279,7 +279,7 @@ fn scaled_length(scales: &[f64], step: &[f64]) -> f64 {
     scales.iter().zip(step).map(|(scale, step)| (scale * step).powi(2)).sum::<f64>().sqrt()
 }
 
-impl<R: Residuals> Stepper for LevenbergMarquardt<'_, R> {
+impl<R: Residuals + ?Sized> Stepper for LevenbergMarquardt<'_, R> {
     fn step(&mut self) -> ControlFlow<Stop> {
         let rss = self.here.factor.rss;
         if let Some(test) = self.finished {

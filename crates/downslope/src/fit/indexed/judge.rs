@@ -1,0 +1,325 @@
+//! The errors of a fit with indexed parameters, and what to doubt in it.
+
+use super::blocks::Blocks;
+use super::reduced::{Joint, Reduced};
+use crate::Status;
+use crate::fit::analysis::profile::{Profile, Subject};
+use crate::fit::covariance::Covariance;
+use crate::fit::fitter::{Ending, Fitter};
+use crate::fit::noise::likelihood::pressed_floor;
+use crate::fit::pattern::{Pattern, order_by};
+use crate::fit::strategy::FINAL_ITERATIONS;
+use crate::fit::uncertainty::Uncertainty;
+use crate::fit::verdict::{Doubt, MOST_INFLATION, Verdict, is_faint};
+use crate::fit::{Family, Fit, notes};
+use crate::linalg::{add_scaled, dot, norm};
+use crate::report::text::list;
+use crate::solve::least_squares::normal::Few;
+use crate::solve::least_squares::{Factor, Residuals};
+use crate::solve::{Driver, Stop, Tolerances};
+
+/// The errors for a deviation of 1, built up a group at a time.
+struct Errors {
+    covariance: Covariance,
+    /// The parameters that the data cannot tell from others, and those that they hardly notice.
+    tangled: Vec<usize>,
+    numb: Vec<usize>,
+    /// The groups that need a closer look.
+    suspects: Vec<usize>,
+    rank: usize,
+    squares: f64,
+}
+
+/// Completes `fit`, which has only the values that `ending` has.
+pub fn judge(
+    blocks: &mut Blocks,
+    ending: &Ending,
+    fit: &mut Fit,
+    place: &dyn Fn(usize) -> String,
+    driver: &mut Driver,
+) {
+    let (names, values, mut stop) = (fit.params.names().clone(), &ending.values[..], ending.stop);
+    if stop == Stop::Undefined {
+        let blame = |group: usize| {
+            blocks.with_group(group, values, ending.tuning, |problem, point| {
+                let first = blocks.layout.rows(group).start;
+                let is_undefined = problem
+                    .descend(
+                        point,
+                        Tolerances::default(),
+                        &mut blocks.driver(&Default::default()),
+                        0,
+                    )
+                    .factor
+                    .rss
+                    .is_nan();
+                is_undefined.then(|| notes::undefined(problem, point, &|row| place(first + row)))
+            })
+        };
+        return fit.notes.extend((0..blocks.layout.count()).find_map(blame));
+    }
+    let variance = match fit.noise.family {
+        Family::Poisson | Family::Binomial => 1.0,
+        _ => ending.loss / blocks.observations.saturating_sub(blocks.size()).max(1) as f64,
+    };
+    let mut errors = Errors::new(
+        blocks,
+        values,
+        pressed_floor(blocks, values).unwrap_or(ending.tuning),
+        variance,
+    );
+    fit.dof = blocks.observations.saturating_sub(errors.rank);
+    let squares = if fit.noise.family == Family::Normal { ending.loss } else { errors.squares };
+    fit.weigh_loss(blocks, [ending.loss, squares, blocks.total], ending.tuning);
+    let is_settled = matches!(stop, Stop::Converged(_));
+    if stop != Stop::Interrupted && driver.iterations < driver.limit {
+        stop = errors.examine_shared(blocks, ending, variance, driver).unwrap_or(stop);
+    }
+    if matches!(stop, Stop::Converged(_)) {
+        for group in std::mem::take(&mut errors.suspects) {
+            stop = errors.examine_group(blocks, group, ending, driver).unwrap_or(stop);
+        }
+    }
+    fit.status = stop.status();
+    fit.notes.extend(notes::ending(stop, fit.iterations, &|i| &names[i]));
+    // One group that runs off leaves the errors of the others as good as ever.
+    let is_shared = |i: usize| errors.covariance.groups[i].is_none();
+    if !is_settled
+        || fit.status != Status::Converged
+            && !matches!(stop, Stop::Unbounded { variable, .. } if !is_shared(variable))
+    {
+        return;
+    }
+    let Errors { mut covariance, mut tangled, numb, .. } = errors;
+    tangled.retain(|i| !numb.contains(i));
+    tangled.sort_unstable();
+    tangled.dedup();
+    let named = |places: &[usize]| list(places.iter().map(|&i| &names[i]));
+    match tangled.len() {
+        0 => {}
+        1 => fit.notes.push(notes::numb(&named(&tangled))),
+        _ => fit.notes.push(notes::inseparable(&named(&tangled))),
+    }
+    fit.notes.extend((!numb.is_empty()).then(|| notes::numb(&named(&numb))));
+    let is_held =
+        |i: usize| values[i] <= blocks.variables[i].low || values[i] >= blocks.variables[i].high;
+    let pressed = (0..values.len()).filter(|&i| is_held(i) && !blocks.variables[i].fixed);
+    let (lower, upper): (Vec<usize>, Vec<usize>) =
+        pressed.partition(|&i| values[i] <= blocks.variables[i].low);
+    for (places, is_lower) in
+        [(lower, true), (upper, false)].into_iter().filter(|(places, _)| !places.is_empty())
+    {
+        let each = if places.len() > 1 { "Each of " } else { "" };
+        fit.notes.push(notes::at_bound(&format!("{each}{}", named(&places)), is_lower));
+    }
+    if let Some(found) = pattern(blocks, ending).filter(Pattern::is_obvious) {
+        fit.notes.push(notes::patterned(blocks.model.column_name(found.column), found.correlation));
+    }
+    let lengths: Vec<(usize, f64)> =
+        (0..values.len()).filter(|&i| !is_held(i)).map(|i| (i, covariance.length(i))).collect();
+    covariance.idle.extend(numb.iter().map(|&i| vec![(i, 1.0)]));
+    fit.set_errors(covariance, &lengths, [tangled, numb].concat());
+}
+
+impl Errors {
+    fn new(blocks: &Blocks, values: &[f64], tuning: f64, variance: f64) -> Errors {
+        let (shared, count): (Vec<usize>, _) = (blocks.shared().collect(), blocks.inner.free.len());
+        let is_held = |i: usize| {
+            values[i] <= blocks.variables[i].low || values[i] >= blocks.variables[i].high
+        };
+        let (mut reduced, mut outer) =
+            (Reduced::new(blocks, values, tuning, &[]), Factor::new(shared.len()));
+        reduced.factor(&shared.iter().map(|&i| values[i]).collect::<Few>(), &mut outer);
+        let common = Uncertainty::new(&outer, |i| is_held(shared[i]));
+        let loadings: Vec<Vec<f64>> =
+            (0..shared.len()).map(|i| common.loadings(i, outer.norms[i]).collect()).collect();
+        let mut this = Errors {
+            covariance: Covariance {
+                groups: vec![None; values.len()],
+                ..Covariance::new(values.len(), shared.len(), count)
+            },
+            tangled: common.unidentifiable.iter().map(|&i| shared[i]).collect(),
+            numb: Vec::new(),
+            suspects: Vec::new(),
+            rank: common.rank,
+            squares: 0.0,
+        };
+        shared
+            .iter()
+            .zip(&loadings)
+            .for_each(|(&i, loadings)| this.covariance.set(i, loadings.iter().copied()));
+        let moves = |places: &[usize], steps: &[f64]| {
+            places.iter().copied().zip(steps.iter().copied()).filter(|step| step.1 != 0.0).collect()
+        };
+        this.covariance.idle =
+            common.idle.iter().map(|direction| moves(&shared, direction)).collect();
+        let (mut joint, mut leading, mut follows) =
+            (Joint::new(blocks), Factor::new(count), Vec::new());
+        for group in 0..blocks.layout.count() {
+            let own: Few<usize> = blocks.own(group).collect();
+            joint.evaluate(blocks, group, (&[], values), tuning);
+            this.squares += joint.factor.squares();
+            for (i, row) in leading.triangle.chunks_exact_mut(count + 1).enumerate() {
+                row.copy_from_slice(&joint.factor.row(i)[..=count]);
+            }
+            leading.norms.copy_from_slice(&joint.factor.norms[..count]);
+            let alone = Uncertainty::new(&leading, |i| is_held(own[i]));
+            this.rank += alone.rank - own.iter().filter(|&&i| blocks.variables[i].fixed).count();
+            this.tangled.extend(alone.unidentifiable.iter().map(|&i| own[i]));
+            this.covariance.idle.extend(alone.idle.iter().map(|direction| moves(&own, direction)));
+            joint.hold(blocks, group, &own.iter().map(|&i| values[i]).collect::<Few>());
+            follow(&joint.factor, count, &mut follows);
+            for (i, &place) in own.iter().enumerate() {
+                let (follows, mut row) = (
+                    &follows[i * shared.len()..][..shared.len()],
+                    Few::from_elem(0.0, shared.len()),
+                );
+                follows
+                    .iter()
+                    .zip(&loadings)
+                    .for_each(|(&share, loadings)| add_scaled(&mut row, share, loadings));
+                this.covariance
+                    .set(place, row.into_iter().chain(alone.loadings(i, leading.norms[i])));
+                this.covariance.groups[place] = Some(group);
+                for (direction, idle) in common.idle.iter().zip(&mut this.covariance.idle) {
+                    let effects: Few = direction
+                        .iter()
+                        .zip(&joint.factor.norms[count..])
+                        .map(|(step, norm)| step * norm)
+                        .collect();
+                    let step = dot(follows, direction);
+                    if (step * leading.norms[i]).abs() > 1e-6 * norm(&effects) {
+                        idle.push((place, step));
+                        this.tangled.push(place);
+                    }
+                }
+            }
+            let left: f64 =
+                (0..count).map(|i| joint.factor.row(i)[joint.factor.size()].powi(2)).sum();
+            let faint = (blocks.inner.linear..count)
+                .any(|i| !is_held(own[i]) && is_faint(values[own[i]], leading.norms[i], variance));
+            if faint
+                || !(alone.inflation < MOST_INFLATION)
+                || left > 1e-4 * variance + 1e-24 * blocks.energy
+            {
+                this.suspects.push(group);
+            }
+        }
+        this
+    }
+
+    /// Looks for a vague shared parameter that could go anywhere, or out for ever, at no cost.
+    fn examine_shared(
+        &mut self,
+        blocks: &mut Blocks,
+        ending: &Ending,
+        variance: f64,
+        driver: &mut Driver,
+    ) -> Option<Stop> {
+        let (values, shared) = (&ending.values, blocks.shared().collect::<Vec<_>>());
+        let is_adrift = !matches!(ending.stop, Stop::Converged(_));
+        for i in shared.into_iter().filter(|i| !self.tangled.contains(i) && values[*i] != 0.0) {
+            if !is_adrift && self.covariance.length(i) * variance.sqrt() < 10.0 * values[i].abs() {
+                continue;
+            }
+            let profile = Profile {
+                values,
+                loss: ending.loss,
+                tuning: ending.tuning,
+                rise: 1e-2 * variance + 1e-20 * blocks.energy,
+            };
+            let ends =
+                profile.limits(blocks, Subject::Parameter(i), 0.5 * values[i].abs(), driver)?.ends;
+            match ends.map(f64::is_infinite) {
+                [true, true] => self.numb.push(i),
+                [low, high] if if values[i] > 0.0 { high } else { low } => {
+                    return Some(Stop::Unbounded {
+                        variable: i,
+                        towards: f64::INFINITY.copysign(values[i]),
+                    });
+                }
+                _ => {}
+            }
+        }
+        None
+    }
+
+    /// Judges one group as a fit of its own, and returns how it failed if it did.
+    fn examine_group(
+        &mut self,
+        blocks: &Blocks,
+        group: usize,
+        ending: &Ending,
+        driver: &mut Driver,
+    ) -> Option<Stop> {
+        let verdict = blocks.with_group(group, &ending.values, ending.tuning, |problem, point| {
+            let solution = problem.descend(point, Tolerances::default(), driver, FINAL_ITERATIONS);
+            let mut verdict = Verdict::first_look(problem, solution);
+            verdict.examine(problem, driver);
+            verdict
+        });
+        let own: Vec<usize> = blocks.own(group).collect();
+        self.tangled.extend(verdict.uncertainty.unidentifiable.iter().map(|&i| own[i]));
+        for doubt in &verdict.doubts {
+            if let Doubt::Numb(i) = doubt {
+                self.numb.push(own[*i]);
+            }
+        }
+        match verdict.solution.stop {
+            Stop::Converged(_) => None,
+            Stop::Unbounded { variable, towards } => {
+                self.numb.extend(&own);
+                Some(Stop::Unbounded { variable: own[variable], towards })
+            }
+            stop => Some(stop),
+        }
+    }
+}
+
+/// Sets how the first `count` parameters of a factor follow each of the others, row by row.
+fn follow(factor: &Factor, count: usize, follows: &mut Vec<f64>) {
+    let others = factor.size() - count;
+    follows.clear();
+    follows.resize(count * others, 0.0);
+    for (i, j) in (0..count)
+        .rev()
+        .filter(|&i| factor.row(i)[i] != 0.0)
+        .flat_map(|i| (0..others).map(move |j| (i, j)))
+    {
+        let (row, later) = (factor.row(i), i + 1..count);
+        follows[i * others + j] = -(row[count + j]
+            + later.map(|k| row[k] * follows[k * others + j]).sum::<f64>())
+            / row[i];
+    }
+}
+
+/// How alike neighbouring residuals are within the first groups.
+fn pattern(blocks: &Blocks, ending: &Ending) -> Option<Pattern> {
+    const MOST_ROWS: usize = 1024;
+    let &column = blocks.levels.pooled.predictors.first()?;
+    let (mut rows, mut lagged, mut rss) = (0, 0.0, 0.0);
+    for group in
+        (0..blocks.layout.count()).take_while(|&group| blocks.layout.rows(group).start < MOST_ROWS)
+    {
+        blocks.with_group(group, &ending.values, ending.tuning, |problem, point| {
+            problem.with_sample(MOST_ROWS, 1, |sample| {
+                let residuals = sample.residuals(point);
+                let ordered: Vec<f64> = order_by(sample.rows.columns[column])
+                    .iter()
+                    .map(|&row| residuals[row])
+                    .collect();
+                (rows, lagged, rss) = (
+                    rows + ordered.len(),
+                    lagged + dot(&ordered[1..], &ordered),
+                    rss + dot(&ordered, &ordered),
+                );
+            })
+        });
+    }
+    let correlation = lagged / rss;
+    (ending.loss > 1e-20 * blocks.energy).then(|| Pattern {
+        column,
+        correlation,
+        strength: correlation * (rows as f64).sqrt(),
+    })
+}

@@ -288,10 +288,14 @@ impl Saved {
 }
 
 impl Fit {
-    /// Writes all but the trace to a JSON file, all at once, so that a failure leaves it as it was.
+    /// The text of a saved fit. It has all but the trace.
+    pub fn to_json(&self) -> String {
+        serde_json::to_string_pretty(&Saved::from(self)).expect("a fit is plain data") + "\n"
+    }
+
+    /// Writes a JSON file, all at once, so that a failure leaves it as it was.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        let text = serde_json::to_string_pretty(&Saved::from(self)).expect("a fit is plain data");
-        OutputFile::new(path)?.write((text + "\n").as_bytes())
+        OutputFile::new(path)?.write(self.to_json().as_bytes())
     }
 
     /// Reads a file that [`Fit::save`] wrote, in this release or any earlier one.

@@ -27,7 +27,7 @@ mod triangle;
 pub use backend::{Backend, Settings};
 pub use lanes::{LANES, Lanes, vectorised};
 pub use pass::{Block, Groups, Rows};
-pub use program::{Program, RowProgram, Workspace};
+pub use program::{BlockSums, Program, RowProgram, Workspace};
 pub use triangle::Triangle;
 
 /// Other processors have no JIT, and stay on the interpreter.

@@ -23,6 +23,9 @@ pub struct Program {
     constants: Vec<f64>,
 }
 
+/// Gives all the sums of one pass on a block of rows. Threads may share it.
+pub type BlockSums<'a> = &'a (dyn Fn(Rows) -> Vec<f64> + Sync);
+
 /// Sums, then what can be computed once they are known.
 #[derive(Default)]
 struct Stage {
@@ -120,6 +123,32 @@ impl Program {
         outputs: &mut [f64],
     ) {
         self.run_stages(work, variables, rows);
+        self.export(work, outputs);
+    }
+
+    /// As [`Program::evaluate`], for rows that are not all at hand. For each pass, `add_up` sets
+    /// its second argument to the total of the sums on every block.
+    pub fn evaluate_in_blocks(
+        &self,
+        work: &mut Workspace,
+        variables: &[f64],
+        outputs: &mut [f64],
+        mut add_up: impl FnMut(BlockSums, &mut [f64]),
+    ) {
+        self.run_stages_by(work, variables, |pass, values, _, total| {
+            let count = total.len();
+            let sums = |rows: Rows| {
+                let mut sums = vec![0.0; count];
+                pass.sum(&self.context(), values, rows, &mut Scratch::default(), &mut sums);
+                sums
+            };
+            add_up(&sums, total);
+        });
+        self.export(work, outputs);
+    }
+
+    #[inline]
+    fn export(&self, work: &Workspace, outputs: &mut [f64]) {
         outputs
             .iter_mut()
             .zip(&self.outputs)
@@ -128,6 +157,19 @@ impl Program {
 
     #[inline]
     fn run_stages(&self, work: &mut Workspace, variables: &[f64], rows: Rows) {
+        self.run_stages_by(work, variables, |pass, values, scratch, sums| {
+            pass.sum(&self.context(), values, rows, scratch, sums);
+            sums.iter_mut().for_each(|sum| *sum *= rows.scale);
+        });
+    }
+
+    #[inline(always)]
+    fn run_stages_by(
+        &self,
+        work: &mut Workspace,
+        variables: &[f64],
+        mut sum: impl FnMut(&Pass, &[f64], &mut Scratch, &mut [f64]),
+    ) {
         let (context, values) = (self.context(), &mut work.values[..]);
         self.variables
             .iter()
@@ -135,12 +177,8 @@ impl Program {
         for stage in &self.stages {
             if let Some(pass) = &stage.pass {
                 work.sums.resize(stage.sums.len(), 0.0);
-                pass.sum(&context, values, rows, &mut work.scratch, &mut work.sums);
-                stage
-                    .sums
-                    .iter()
-                    .zip(&work.sums)
-                    .for_each(|(id, sum)| values[id.index()] = sum * rows.scale);
+                sum(pass, values, &mut work.scratch, &mut work.sums);
+                stage.sums.iter().zip(&work.sums).for_each(|(id, &sum)| values[id.index()] = sum);
             }
             stage.scalars.run(&context, values, &mut work.lanes);
         }

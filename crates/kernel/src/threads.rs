@@ -17,6 +17,11 @@ fn pool() -> Option<Arc<ThreadPool>> {
     slot.as_ref().map(|(_, pool)| pool.clone())
 }
 
+/// How many threads [`map`] uses.
+pub fn count() -> usize {
+    pool().map_or(1, |pool| pool.current_num_threads())
+}
+
 /// Runs `work` on every item, on all cores, and returns the results in the items' order.
 ///
 /// Each thread makes its scratch space with `prepare`. The calling thread starts at once, so

@@ -16,6 +16,9 @@ from ._native import (
     GlobalMinimum,
     Loss,
     Minimum,
+    Sample,
+    Summary,
+    Task,
     __version__,
     diff,
     extrema,
@@ -24,6 +27,7 @@ from ._native import (
     minimize,
     objective,
 )
+from ._partitions import Partitions
 
 __all__ = [
     "Derivative",
@@ -37,6 +41,10 @@ __all__ = [
     "Loss",
     "Minimum",
     "NoAnswerError",
+    "Partitions",
+    "Sample",
+    "Summary",
+    "Task",
     "__version__",
     "diff",
     "extrema",

@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._errors import InputError
+from ._partitions import Partitions
 
 SECOND = np.timedelta64(1, "s")
 
@@ -20,6 +21,17 @@ def library_of(thing: object) -> str:
     """The package that defines the object's class, or the frame library that it builds on."""
     packages = [kind.__module__.partition(".")[0] for kind in type(thing).__mro__]
     return next((name for name in ("pandas", "polars") if name in packages), packages[0])
+
+
+def describe(data: Any) -> tuple[list[Any], Partitions | None, bytes | None]:
+    """The table's keys, its partitions if it has any, and any scales chosen for its dates."""
+    if type(data).__module__.startswith(("dask.", "dask_expr.")) and hasattr(data, "_meta"):
+        from ._dask import Frame
+
+        data = Frame(data)
+    if isinstance(data, Partitions):
+        return data.columns, data, None
+    return keys(data), None, getattr(data, "time_scales", None) if isinstance(data, dict) else None
 
 
 def keys(data: Any) -> list[Any]:

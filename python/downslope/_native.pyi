@@ -15,6 +15,9 @@ __all__ = [
     "GlobalMinimum",
     "Loss",
     "Minimum",
+    "Sample",
+    "Summary",
+    "Task",
     "__version__",
     "_command",
     "diff",
@@ -26,7 +29,7 @@ __all__ = [
 ]
 __version__: str
 
-# A dict of columns, a data frame of any library, or a path.
+# A dict of columns, a data frame of any library, Partitions, or one or more paths or patterns.
 _Data: TypeAlias = Any
 _Column: TypeAlias = str | ArrayLike
 _Floats: TypeAlias = NDArray[np.float64]
@@ -45,6 +48,7 @@ class _Options(TypedDict, total=False):
     batch: int | None
     seed: int | None
     trace: bool
+    memory: str | int | None
 
 @type_check_only
 class _Iterate(TypedDict):
@@ -150,6 +154,14 @@ class Minimum(_Report):
     @property
     def point(self) -> dict[str, float]: ...
     @property
+    def stderr(self) -> dict[str, float] | None: ...
+    @property
+    def intervals(self) -> dict[str, tuple[float, float]] | None: ...
+    @property
+    def correlation(self) -> dict[str, dict[str, float]] | None: ...
+    @property
+    def unidentifiable(self) -> list[str] | None: ...
+    @property
     def start(self) -> dict[str, float]: ...
     @property
     def iterations(self) -> int: ...
@@ -242,6 +254,32 @@ class Loss:
     def value_and_gradient(self, point: ArrayLike) -> tuple[float, _Floats]: ...
     def __call__(self, point: ArrayLike) -> float: ...
 
+@final
+class Task:
+    @property
+    def columns(self) -> list[str]: ...
+    def __call__(self, partition: _Data, name: str = "a partition") -> Any: ...
+
+@final
+class Sample:
+    @property
+    def rows(self) -> int: ...
+    def __add__(self, other: Sample, /) -> Sample: ...
+
+@final
+class Summary:
+    @property
+    def rows(self) -> int: ...
+    @property
+    def loss(self) -> float: ...
+    @property
+    def point(self) -> dict[str, float]: ...
+    @property
+    def gradient(self) -> dict[str, float]: ...
+    @property
+    def triangle(self) -> _Floats: ...
+    def __add__(self, other: Summary, /) -> Summary: ...
+
 @overload
 def fit(
     formula: str,
@@ -282,6 +320,8 @@ def minimize(
     fix: _Values | None = None,
     global_: Literal[False] = False,
     seconds: None = None,
+    errors: bool = False,
+    level: float | None = None,
     sheet: str | None = None,
     **options: Unpack[_Options],
 ) -> Minimum: ...
@@ -295,6 +335,8 @@ def minimize(
     fix: _Values | None = None,
     global_: Literal[True],
     seconds: float | None = None,
+    errors: Literal[False] = False,
+    level: None = None,
     sheet: str | None = None,
     **options: Unpack[_Options],
 ) -> GlobalMinimum: ...
@@ -308,6 +350,8 @@ def maximize(
     fix: _Values | None = None,
     global_: Literal[False] = False,
     seconds: None = None,
+    errors: bool = False,
+    level: float | None = None,
     sheet: str | None = None,
     **options: Unpack[_Options],
 ) -> Minimum: ...
@@ -321,6 +365,8 @@ def maximize(
     fix: _Values | None = None,
     global_: Literal[True],
     seconds: float | None = None,
+    errors: Literal[False] = False,
+    level: None = None,
     sheet: str | None = None,
     **options: Unpack[_Options],
 ) -> GlobalMinimum: ...

@@ -20,8 +20,8 @@ pub use error::{Error, Result};
 pub use fit::{Comparison, Family, Fit, Fits, compare, fit};
 pub use job::{Job, Method, Options, Progress, Watcher};
 pub use minimize::{
-    Loss, Minimize, MinimizeFn, Minimum, Race, maximize, minimize, minimize_fn, minimize_objective,
-    minimize_with_gradient, objective,
+    Errors, Likelihood, Loss, Minimize, MinimizeFn, Minimum, Race, maximize, minimize, minimize_fn,
+    minimize_objective, minimize_with_gradient, objective,
 };
 pub use output::OutputFile;
 pub use prove::{Extrema, GlobalMinimum, extrema};

@@ -3,17 +3,20 @@
 //! A contiguous array of float64 or int64 is borrowed. Any other column stays unread until a job
 //! asks for it, and `_columns.py` then converts it.
 
+use std::ops::ControlFlow;
 use std::path::PathBuf;
+use std::sync::Arc;
 
-use downslope::table::{Column, Labels};
+use downslope::table::{Column, Labels, Memory, Observer, Reading, TimeScale};
 use downslope::{Error, Table};
 use numpy::{Element, PyArray1, PyArrayMethods, PyReadonlyArray1};
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedStr;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyDict, PyString};
+use pyo3::types::{PyDict, PyList, PyString, PyTuple};
 
-use crate::watch::raise;
+use crate::cluster::Partitions;
+use crate::watch::{Watch, raise};
 
 /// The array itself, if it can be read in place. A subclass may hide values, as a mask does.
 pub fn borrow<'py, T: Element>(values: &Bound<'py, PyAny>) -> Option<PyReadonlyArray1<'py, T>> {
@@ -91,16 +94,48 @@ impl<'py> Entry<'py> {
     }
 }
 
+fn is_path(value: &Bound<'_, PyAny>) -> PyResult<bool> {
+    Ok(value.is_instance_of::<PyString>() || value.hasattr("__fspath__")?)
+}
+
+/// The paths in a list or a tuple of nothing else.
+fn paths(source: &Bound<'_, PyAny>) -> Option<Vec<PathBuf>> {
+    let listed = source.is_instance_of::<PyList>() || source.is_instance_of::<PyTuple>();
+    listed.then(|| source.extract().ok()).flatten()
+}
+
+/// Lets Ctrl-C end the reading of files. Only the calling thread can see a signal.
+fn observer(watch: Arc<Watch>) -> Observer {
+    let caller = std::thread::current().id();
+    Arc::new(move |_| {
+        if std::thread::current().id() == caller {
+            watch.check()
+        } else {
+            ControlFlow::Continue(())
+        }
+    })
+}
+
+/// Where the columns are that are not entries.
+enum Store {
+    Nowhere,
+    Files(Vec<PathBuf>),
+    Partitions(Vec<String>, Arc<Partitions>),
+}
+
 pub struct Data<'py> {
     source: Bound<'py, PyAny>,
-    path: Option<PathBuf>,
+    store: Store,
     sheet: Option<String>,
+    memory: Memory,
+    /// For a share of a larger table, the scales that its dates have there.
+    scales: Option<Vec<TimeScale>>,
     entries: Vec<Entry<'py>>,
 }
 
 impl<'py> Data<'py> {
     pub fn new(source: &Bound<'py, PyAny>, sheet: Option<&str>) -> PyResult<Self> {
-        let (mut entries, mut path) = (Vec::new(), None);
+        let (mut entries, mut store, mut scales) = (Vec::new(), Store::Nowhere, None);
         let mut add = |key: Bound<'py, PyAny>, values: Option<Values<'py>>| {
             let (name, values) = (name(&key)?, values.unwrap_or(Values::Unread(key)));
             entries.push(Entry { name, values, labels: None });
@@ -108,16 +143,46 @@ impl<'py> Data<'py> {
         };
         if let Ok(dict) = source.cast_exact::<PyDict>() {
             dict.iter().try_for_each(|(key, values)| add(key, Values::borrow(&values)))?;
-        } else if source.is_instance_of::<PyString>() || source.hasattr("__fspath__")? {
-            path = Some(source.extract()?);
+        } else if is_path(source)? {
+            store = Store::Files(vec![source.extract()?]);
+        } else if let Some(paths) = paths(source) {
+            store = Store::Files(paths);
         } else {
-            let keys = helpers(source.py())?.call_method1("keys", (source,))?;
-            keys.try_iter()?.try_for_each(|key| add(key?, None))?;
+            let (keys, partitions, scaled): (
+                Vec<Bound<PyAny>>,
+                Option<Py<PyAny>>,
+                Option<Vec<u8>>,
+            ) = helpers(source.py())?.call_method1("describe", (source,))?.extract()?;
+            scales = scaled.and_then(|bytes| bitcode::decode(&bytes).ok());
+            match partitions {
+                Some(object) => {
+                    let names = keys
+                        .iter()
+                        .map(|key| Ok(name(key)?.to_string()))
+                        .collect::<PyResult<_>>()?;
+                    store = Store::Partitions(names, Arc::new(Partitions::new(object)));
+                }
+                None => keys.into_iter().try_for_each(|key| add(key, None))?,
+            }
         }
-        if sheet.is_some() && path.is_none() {
+        if sheet.is_some() && !matches!(store, Store::Files(_)) {
             return Err(raise(source.py(), Error::Input("a sheet needs a workbook's path".into())));
         }
-        Ok(Data { source: source.clone(), path, sheet: sheet.map(String::from), entries })
+        let (sheet, memory) = (sheet.map(String::from), Memory::default());
+        Ok(Data { source: source.clone(), store, sheet, memory, scales, entries })
+    }
+
+    /// Limits the memory that files may take.
+    pub fn within(self, memory: Memory) -> Self {
+        Self { memory, ..self }
+    }
+
+    pub fn partitions(&self) -> Option<&Py<PyAny>> {
+        if let Store::Partitions(_, partitions) = &self.store {
+            Some(&partitions.object)
+        } else {
+            None
+        }
     }
 
     /// The name of the column that an option means. If the option holds the values themselves,
@@ -143,20 +208,12 @@ impl<'py> Data<'py> {
     ) -> PyResult<downslope::Result<T>> {
         let py = self.source.py();
         loop {
-            let table = match (&self.path, &self.sheet) {
-                (None, _) => Ok(Table::new()),
-                (Some(path), None) => py.detach(|| Table::open(path)),
-                (Some(path), Some(sheet)) => py.detach(|| Table::open_sheet(path, sheet)),
-            };
-            let mut table = table.map_err(|error| raise(py, error))?;
-            for entry in &self.entries {
-                table = table.with(&*entry.name, entry.values.column()?);
-            }
-            let (numbers, labels) = match py.detach(|| job(&table)) {
-                Err(Error::Unread { numbers, labels }) => (numbers, labels),
+            let (numbers, labels) = match self.attempt(&job)? {
+                Err(Error::Unread { numbers, labels }) if self.partitions().is_none() => {
+                    (numbers, labels)
+                }
                 outcome => return Ok(outcome),
             };
-            drop(table);
             for place in numbers.into_iter().chain(labels) {
                 let entry = &mut self.entries[place];
                 if let Values::Unread(key) = &entry.values {
@@ -167,15 +224,48 @@ impl<'py> Data<'py> {
         }
     }
 
+    fn attempt<T: Send>(
+        &self,
+        job: &(impl Fn(&Table) -> downslope::Result<T> + Sync),
+    ) -> PyResult<downslope::Result<T>> {
+        let (py, mut watch) = (self.source.py(), None);
+        let mut table = match &self.store {
+            Store::Nowhere => Table::new(),
+            Store::Files(paths) => {
+                let observer = Some(observer(Arc::clone(watch.insert(Arc::default()))));
+                let reading = Reading { sheet: self.sheet.clone(), memory: self.memory, observer };
+                py.detach(|| reading.open(paths)).map_err(|error| raise(py, error))?
+            }
+            Store::Partitions(names, partitions) => {
+                Table::on_cluster(names.clone(), partitions.clone())
+            }
+        };
+        for entry in &self.entries {
+            table = table.with(&*entry.name, entry.values.column()?);
+        }
+        if let Some(scales) = &self.scales {
+            table = table.on_scales(scales);
+        }
+        let outcome = py.detach(|| job(&table));
+        drop(table);
+        if let Store::Partitions(_, partitions) = &self.store {
+            partitions.check()?;
+        }
+        match watch.and_then(Arc::into_inner).filter(|watch| watch.check().is_break()) {
+            Some(interrupted) => interrupted.finish(py, outcome).map(Ok),
+            None => Ok(outcome),
+        }
+    }
+
     /// As [`Data::run`], for a job whose data is optional.
     pub fn run_on_any<T: Send>(
         py: Python<'py>,
         source: Option<&Bound<'py, PyAny>>,
-        sheet: Option<&str>,
+        (sheet, memory): (Option<&str>, Memory),
         job: impl Fn(Option<&Table>) -> downslope::Result<T> + Sync,
     ) -> PyResult<downslope::Result<T>> {
         match source {
-            Some(source) => Data::new(source, sheet)?.run(|table| job(Some(table))),
+            Some(source) => Data::new(source, sheet)?.within(memory).run(|table| job(Some(table))),
             None => Ok(py.detach(|| job(None))),
         }
     }

@@ -1,8 +1,9 @@
 //! The native half of the Python package, whose other half is in `python/downslope`.
 //!
 //! `data` and `options` turn arguments into the library's own, `verbs` runs it by way of `watch`,
-//! and `reports` hands back what it found, which `plot` can draw.
+//! and `reports` hands back what it found, which `plot` can draw. `cluster` deals with partitions.
 
+mod cluster;
 mod data;
 mod loss;
 mod options;
@@ -27,6 +28,8 @@ fn _command(py: Python<'_>, arguments: Vec<OsString>) -> Option<u8> {
 mod _native {
     #[pymodule_export]
     use super::_command;
+    #[pymodule_export]
+    use crate::cluster::{Sample, Summary, Task};
     #[pymodule_export]
     use crate::loss::{Loss, objective};
     #[pymodule_export]

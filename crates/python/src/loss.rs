@@ -31,7 +31,7 @@ pub fn objective(
 ) -> PyResult<Loss> {
     let names: Vec<&str> = names.iter().flatten().map(String::as_str).collect();
     let formula = read_formula(formula).map_err(|error| raise(py, error))?;
-    let compiled = Data::run_on_any(py, data, sheet, |table| {
+    let compiled = Data::run_on_any(py, data, (sheet, Default::default()), |table| {
         downslope::objective(&formula, table, &names).map(downslope::Loss::into_owned)
     })?
     .map_err(|error| raise(py, error))?;

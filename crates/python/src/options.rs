@@ -1,5 +1,6 @@
 //! The keywords that `fit`, `minimize` and `maximize` share.
 
+use downslope::table::Memory;
 use downslope::{Options, Watcher};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
@@ -43,6 +44,7 @@ pub struct Keywords {
     bounds: Vec<(PyBackedStr, [Option<f64>; 2])>,
     fix: Vec<(PyBackedStr, f64)>,
     rest: Options<'static>,
+    pub memory: Memory,
 }
 
 impl Keywords {
@@ -50,7 +52,7 @@ impl Keywords {
         [start, bounds, fix]: [Option<&Bound<'_, PyAny>>; 3],
         others: Option<&Bound<'_, PyDict>>,
     ) -> PyResult<Self> {
-        let mut rest = Options::default();
+        let (mut rest, mut memory) = (Options::default(), Memory::default());
         for (key, value) in others.into_iter().flatten() {
             let key = name(&key)?;
             let number = || read(&value, || key.to_string(), "a number");
@@ -59,6 +61,10 @@ impl Keywords {
                 "method" => {
                     let method: String = read(&value, || key.to_string(), "a name")?;
                     rest.method = method.parse().map_err(|error| raise(value.py(), error))?;
+                }
+                "memory" if value.is_none() => {}
+                "memory" => {
+                    memory = name(&value)?.parse().map_err(|error| raise(value.py(), error))?
                 }
                 "rate" => rest.rate = number()?,
                 "beta" => rest.beta = number()?,
@@ -77,6 +83,7 @@ impl Keywords {
             bounds: by_name(bounds, "bounds", "(low, high), with None for an open side")?,
             fix: by_name(fix, "fix", "a number")?,
             rest,
+            memory,
         })
     }
 

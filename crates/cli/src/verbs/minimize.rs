@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::Args;
-use downslope::{Result, read_formula};
+use downslope::{Error, Result, read_formula};
 use downslope_plot::Figure;
 
 use crate::arguments::{Common, Solver};
@@ -17,7 +17,7 @@ use crate::watch::watched;
 pub struct Minimize {
     #[command(flatten)]
     pub common: Common,
-    /// A table for `sum(...)` and `mean(...)` to run over, or - for standard input
+    /// Files or patterns for `sum(...)` and `mean(...)` to run over, or - for standard input
     pub data: Vec<PathBuf>,
     #[command(flatten)]
     pub reading: Reading,
@@ -27,6 +27,13 @@ pub struct Minimize {
     /// How long a global search may take [default: 10]
     #[arg(long, value_name = "S", requires = "global")]
     pub seconds: Option<f64>,
+    /// Give standard errors, taking the formula as a negative log-likelihood (for maximize, a
+    /// log-likelihood)
+    #[arg(long, conflicts_with = "global")]
+    pub errors: bool,
+    /// The confidence of the intervals [default: 0.95]
+    #[arg(long, value_name = "P", requires = "errors")]
+    pub level: Option<f64>,
     #[command(flatten)]
     pub solver: Solver,
     #[command(flatten)]
@@ -46,8 +53,14 @@ pub fn run(flags: &Minimize, highest: bool) -> Result<ExitCode> {
         return and_draw(plot, table.as_ref(), outcome, |outcome| report(outcome, json));
     }
     if solver.method.len() < 2 {
-        let outcome = watched(|watcher| job.options(solver.options(watcher, sketch)).run());
+        let outcome = watched(|watcher| {
+            let job = job.options(solver.options(watcher, sketch));
+            if flags.errors { job.errors().level(flags.level).run() } else { job.run() }
+        });
         return and_draw(plot, table.as_ref(), outcome, |outcome| report(outcome, json));
+    }
+    if flags.errors {
+        return Err(Error::Input("--errors takes one method, and not a race".into()));
     }
     let race =
         watched(|watcher| job.options(solver.options(watcher, sketch)).race(&solver.method))?;

@@ -32,7 +32,8 @@ impl Batches {
                 }
                 Err(_) => graph.folded(node),
             });
-        let batch = Data { columns: vec![vec![0.0; size].into(); data.columns.len()], rows: size };
+        let columns = vec![vec![0.0; size].into(); data.columns.len()];
+        let batch = Data { columns, rows: size, ..Data::default() };
         let estimate = Box::new(Compiled::new(graph, roots[0], batch, whole.free()));
         Batches { estimate, order: (0..data.rows).collect(), next: 0, random: Rng::with_seed(seed) }
     }

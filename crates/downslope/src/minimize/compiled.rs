@@ -25,6 +25,11 @@ pub struct Compiled<'a> {
     second: Option<(Nodes, Vec<(usize, usize)>)>,
 }
 
+fn value_and_slopes(graph: &mut Graph, root: Id, slopes: &[Option<Id>]) -> Vec<Id> {
+    let zero = graph.constant(0.0);
+    [root].into_iter().chain(slopes.iter().map(|slope| slope.unwrap_or(zero))).collect()
+}
+
 impl<'a> Compiled<'a> {
     /// `free` says of each variable whether its slope is wanted. A point may hold further values,
     /// for variables of the graph beyond those.
@@ -37,9 +42,7 @@ impl<'a> Compiled<'a> {
         let all = graph.gradient(root, free.len());
         let slopes: Vec<_> =
             all.into_iter().zip(free).map(|(slope, free)| free.then_some(slope)).collect();
-        let zero = graph.constant(0.0);
-        let outputs: Vec<Id> =
-            [root].into_iter().chain(slopes.iter().map(|slope| slope.unwrap_or(zero))).collect();
+        let outputs = value_and_slopes(&mut graph, root, &slopes);
         let (first, size) = (Nodes::new(&graph, &outputs), graph.len());
         let work = first.work(&data);
         Compiled { graph, root, data, slopes, batches: None, work, size, first, second: None }
@@ -67,8 +70,14 @@ impl<'a> Compiled<'a> {
         self.first.at(point, &self.data)
     }
 
-    fn second_derivatives(&mut self) -> (Nodes, Vec<(usize, usize)>) {
-        let (mut nodes, mut places) = (Vec::new(), Vec::new());
+    /// The value, the gradient, and then the entries of the Hessian at the places given.
+    pub fn with_second_derivatives(&mut self) -> (Nodes, Vec<(usize, usize)>) {
+        let first = value_and_slopes(&mut self.graph, self.root, &self.slopes);
+        self.second_derivatives(first)
+    }
+
+    fn second_derivatives(&mut self, mut nodes: Vec<Id>) -> (Nodes, Vec<(usize, usize)>) {
+        let mut places = Vec::new();
         for (i, slope) in self.slopes.iter().enumerate() {
             let row = slope.map(|slope| self.graph.sparse_gradient(slope)).unwrap_or_default();
             for (j, node) in row.into_iter().filter(|&(j, _)| j <= i && self.slopes[j].is_some()) {
@@ -91,7 +100,7 @@ impl Objective for Compiled<'_> {
     fn hessian(&mut self, point: &[f64], hessian: &mut [f64]) -> bool {
         let n = self.slopes.len();
         if self.second.is_none() && n * self.size <= MOST_HESSIAN_NODES {
-            self.second = Some(self.second_derivatives());
+            self.second = Some(self.second_derivatives(Vec::new()));
         }
         let Some((nodes, places)) = &mut self.second else { return false };
         hessian.fill(0.0);

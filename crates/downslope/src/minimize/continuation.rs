@@ -4,7 +4,6 @@ use fastrand::Rng;
 
 use super::compiled::Compiled;
 use super::nearby::{balanced_sizes, is_creased, measure, mix, own_sizes, rises_outwards, scatter};
-use super::nodes::Data;
 use super::run::{Ending, Task, descend_by};
 use super::soften::{Roughness, Scales};
 
@@ -93,6 +92,7 @@ pub fn round_off(compiled: &mut Compiled<'_>, mut stuck: Ending, task: &mut Task
         stuck = ending;
     }
     if converged(&stuck) {
+        task.on_kink = true;
         task.notes
             .push("The point lies on a kink or an edge, where the slope need not be zero.".into());
     }
@@ -113,13 +113,8 @@ fn find_limit(
     let scales = Scales { arguments: &arguments, value, centre, sizes };
     // Much softening may lead to another valley, and a higher one.
     for softest in [1e-2, 1e-5] {
-        let (graph, root) = roughness.softened(&scales, compiled.data.rows);
-        let smooth = Compiled::new(
-            graph,
-            root,
-            Data::borrowing(&compiled.data.columns, compiled.data.rows),
-            compiled.free(),
-        );
+        let (graph, root) = roughness.softened(&scales, compiled.data.count());
+        let smooth = Compiled::new(graph, root, compiled.data.borrowed(), compiled.free());
         let path = follow(
             &mut Softened { compiled: smooth, inputs: [centre, &[0.0][..]].concat() },
             &scales,

@@ -59,7 +59,7 @@ pub fn objective<'a>(
         Node::Variable(old) => graph.insert(Node::Variable(renumbered[old as usize])),
         _ => graph.insert(node),
     });
-    let data = Data { rows: rows.len(), columns: rows.columns };
+    let data = Data { rows: rows.len(), columns: rows.columns, ..Data::default() };
     let compiled = Compiled::new(graph, roots[0], data, order.iter().map(|_| true));
     Ok(Loss { compiled, names: order.iter().map(|&k| variables[k].clone()).collect() })
 }

@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
+use super::Errors;
 use super::run::{Ending, Task};
 use crate::report::Report;
-use crate::report::text::{count, list, number, table};
+use crate::report::text::{count, list, number, rounded_to, table};
 use crate::solve::{Iterate, Stop, Test, Trace, Variable};
 use crate::{Error, Method, Named, Result, Status};
 
@@ -22,6 +23,9 @@ pub struct Minimum {
     pub value: f64,
     pub point: Named,
     pub iterations: usize,
+    /// If they were asked for.
+    #[serde(flatten)]
+    pub errors: Option<Box<Errors>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub trace: Option<Trace>,
     /// The method that ran, never `auto`.
@@ -51,7 +55,11 @@ pub struct Minimum {
 }
 
 impl Minimum {
-    pub(super) fn new(task: Task<'_>, Ending { stop, spot }: Ending) -> Self {
+    pub(super) fn new(
+        task: Task<'_>,
+        Ending { stop, spot }: Ending,
+        errors: Option<Errors>,
+    ) -> Self {
         let counted = task.method.is_first_order()
             && task.options.iterations == Some(task.driver.iterations)
             && !matches!(stop, Stop::Diverged | Stop::Undefined | Stop::Interrupted)
@@ -77,6 +85,7 @@ impl Minimum {
                 spot.point.into_iter().map(|x| x + 0.0).collect(),
             ),
             iterations: task.driver.iterations,
+            errors: errors.map(Box::new),
             trace,
             method: task.method,
             start: Named::new(task.names, task.start),
@@ -200,6 +209,22 @@ impl fmt::Display for Minimum {
         let mut rows = vec![vec![String::new(), heading.into(), "start".into()]];
         for ((name, &x), &start) in self.point.iter().zip(self.start.values()).take(MOST_SHOWN) {
             rows.push(vec![name.into(), number(x, 10), number(start, 10)]);
+        }
+        if let Some(Errors { stderr, intervals, level, .. }) = self.errors.as_deref() {
+            rows[0].splice(
+                2..2,
+                ["std error".into(), format!("{}% interval", number(100.0 * level, 6))],
+            );
+            for (row, (&error, ends)) in
+                rows[1..].iter_mut().zip(stderr.values().iter().zip(intervals.values()))
+            {
+                let [low, high] = ends.map(|end| rounded_to(end, error));
+                let cells = match error.is_nan() {
+                    true => ["none".into(), String::new()],
+                    false => [rounded_to(error, error), format!("{low} to {high}")],
+                };
+                row.splice(2..2, cells);
+            }
         }
         table(f, &rows)?;
         if let rest @ 1.. = self.point.values().len().saturating_sub(MOST_SHOWN) {

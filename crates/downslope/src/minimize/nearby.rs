@@ -63,7 +63,7 @@ pub fn measure(
 ) -> (Vec<f64>, f64) {
     let mut random = Rng::with_seed(0);
     let root = roughness.root;
-    let (graph, mut nodes) = roughness.magnitudes(compiled.data.rows);
+    let (graph, mut nodes) = roughness.magnitudes(compiled.data.count());
     nodes.push(root);
     let mut program = Nodes::new(graph, &nodes);
     let mut largest = vec![0.0f64; nodes.len()];

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Minimum, start};
+use super::{Errors, Minimum, start};
 use crate::error::{Result, refuse};
 use crate::solve::{
     Bounds, Descent, Driver, Lbfgs, Newton, Objective, Past, Spot, Stop, Test, Tolerances,
@@ -24,6 +24,11 @@ pub trait Problem {
 
     /// Goes on from an ending that the problem's structure can improve on, or overturn.
     fn review(&mut self, ending: Ending, _task: &mut Task<'_>) -> Ending {
+        ending
+    }
+
+    /// Goes on to all the rows, if `ending` was reached on a sample of them.
+    fn enlarge(&mut self, ending: Ending, _task: &mut Task<'_>) -> Ending {
         ending
     }
 
@@ -52,6 +57,9 @@ pub struct Task<'a> {
     pub notes: Vec<String>,
     /// Whether the objective is the negative of what the user wants to be greatest.
     pub maximize: bool,
+    /// The confidence of the intervals, if standard errors are wanted.
+    pub level: Option<f64>,
+    pub on_kink: bool,
 }
 
 /// Runs Newton or L-BFGS from `start` to a surveyed ending.
@@ -100,6 +108,8 @@ impl<'a> Task<'a> {
             driver: Driver::new(options, 0, 1),
             notes: Vec::new(),
             maximize: false,
+            level: None,
+            on_kink: false,
         })
     }
 
@@ -117,12 +127,15 @@ impl<'a> Task<'a> {
         let mut ending = if self.method.is_first_order() {
             self.follow_gradient(problem)
         } else {
-            self.go_down(problem)
+            self.go_down(problem, self.start.clone())
         };
+        ending = problem.enlarge(ending, &mut self);
         if let Stop::Converged(test) = ending.stop {
             ending.stop = self.second_opinion(problem, &ending.spot, test);
         }
-        Minimum::new(self, ending)
+        let errors =
+            self.level.map(|level| Errors::new(problem.objective(), &ending, &mut self, level));
+        Minimum::new(self, ending, errors)
     }
 
     /// [`descend_by`] within the task's bounds, tolerances and budget.
@@ -137,8 +150,7 @@ impl<'a> Task<'a> {
         )
     }
 
-    fn go_down(&mut self, problem: &mut impl Problem) -> Ending {
-        let start = self.start.clone();
+    pub fn go_down(&mut self, problem: &mut impl Problem, start: Vec<f64>) -> Ending {
         let mut ending = self.descend(problem.objective(), self.method, &start);
         if ending.stop == Stop::Undefined {
             let near = ending

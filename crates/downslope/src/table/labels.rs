@@ -114,11 +114,11 @@ impl Grouper {
         self.labels.of_row.push(group);
     }
 
-    pub fn append(&mut self, other: Self) {
-        let groups: Vec<u32> = other.labels.names.iter().map(|name| self.group(name)).collect();
+    pub fn append(&mut self, other: Labels) {
+        let groups: Vec<u32> = other.names.iter().map(|name| self.group(name)).collect();
         let renumber =
             |&group: &u32| groups.get(group as usize).copied().unwrap_or(Labels::MISSING);
-        self.labels.of_row.extend(other.labels.of_row.iter().map(renumber));
+        self.labels.of_row.extend(other.of_row.iter().map(renumber));
     }
 
     pub fn finish(self) -> Labels {

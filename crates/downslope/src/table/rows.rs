@@ -1,10 +1,12 @@
 //! The numbers taken from a table, and where each row came from.
 
 use std::borrow::Cow;
-use std::ops::Range;
 
 use downslope_kernel::threads;
 
+use super::large::Whole;
+use super::places::Places;
+use super::span::Span;
 use super::{Labels, TimeScale};
 use crate::error::{Result, refuse};
 
@@ -28,6 +30,8 @@ pub struct Rows<'a> {
     pub(super) places: Places,
     /// The rows left out, as indices among all rows, ascending.
     pub(super) dropped: Vec<usize>,
+    /// What these rows are a sample of, if they are one.
+    pub(crate) whole: Option<Whole>,
 }
 
 impl Rows<'_> {
@@ -42,10 +46,16 @@ impl Rows<'_> {
 
     /// Whether these rows are only a sample of a table that is too large to hold.
     pub fn is_sample(&self) -> bool {
-        false
+        self.whole.is_some()
     }
 
-    /// Where the user finds a row: `line 17` in a file, or `row 16` (from 0) in memory.
+    /// The number of rows in the whole table, which is more than [`Rows::len`] for a sample.
+    pub fn whole_len(&self) -> usize {
+        self.whole.as_ref().map_or(self.len, |whole| whole.len)
+    }
+
+    /// Where the user finds a row: `line 17` in a file, `line 17 of b.csv` among several,
+    /// or `row 16` (from 0) in memory.
     pub fn place(&self, row: usize) -> String {
         let original = self.dropped.iter().fold(row, |row, &gap| row + usize::from(gap <= row));
         self.places.of(original)
@@ -59,12 +69,40 @@ impl Rows<'_> {
 
     /// The noun of [`Rows::place`], and each row's number.
     pub fn numbering(&self) -> (&'static str, impl Iterator<Item = usize>) {
-        (self.places.noun, self.originals().map(|row| self.places.number(row)))
+        (self.places.noun(0), self.originals().map(|row| self.places.number(row)))
     }
 
     pub(super) fn add_scale(&mut self, scale: TimeScale) {
         self.notes.push(scale.to_string());
         self.time_scales.push(scale);
+    }
+
+    /// Gives a scale to each column that holds seconds from its span's start.
+    pub(super) fn scale_dates(
+        &mut self,
+        names: &[String],
+        spans: &[Span],
+        earlier: Option<&[TimeScale]>,
+    ) -> Result<()> {
+        for (slot, (name, span)) in names.iter().zip(spans).enumerate() {
+            if let Some(scale) = span.scale(name, self.columns[slot].to_mut(), earlier)? {
+                self.add_scale(scale);
+            }
+        }
+        Ok(())
+    }
+
+    /// A number that changes with the values, but not with the order of the rows. Those of a
+    /// table's parts add up to its own. Dates are left out, as their values depend on the scale.
+    pub(crate) fn fingerprint(&self, names: &[String]) -> u64 {
+        let is_date = |name| self.time_scales.iter().any(|scale| scale.start_of(name).is_some());
+        // Without the shift, the sum would miss two changes of sign.
+        let mixed = |value: &f64| value.to_bits() ^ (value.to_bits() >> 29);
+        let sum = |slot: usize| self.columns[slot].iter().map(mixed).fold(0, u64::wrapping_add);
+        let columns = (0..self.columns.len()).filter(|&slot| !is_date(&names[slot]));
+        columns
+            .map(|slot| sum(slot).wrapping_mul(2 * slot as u64 + 1))
+            .fold(self.len as u64, u64::wrapping_add)
     }
 
     /// Whether any value is missing. Refuses an infinity.
@@ -98,9 +136,19 @@ impl Rows<'_> {
         self.skipped = self.dropped.len();
         self.len -= self.skipped;
     }
+
+    /// Leaves out each row that lacks a value, and keeps only the places of the others.
+    pub(super) fn close_gaps(&mut self, names: &[String]) -> Result<()> {
+        if self.has_gaps(|slot| &names[slot])? {
+            self.drop_gaps();
+            let left: Places = self.originals().map(|row| self.places.address(row)).collect();
+            (self.places.jumps, self.dropped) = (left.jumps, Vec::new());
+        }
+        Ok(())
+    }
 }
 
-fn retain<T>(values: &mut Vec<T>, keep: &[bool]) {
+pub(super) fn retain<T>(values: &mut Vec<T>, keep: &[bool]) {
     let mut keep = keep.iter();
     values.retain(|_| keep.next() == Some(&true));
 }
@@ -119,53 +167,4 @@ fn all_finite(values: &[f64]) -> bool {
         return scan(values);
     }
     threads::map(values.chunks(SCAN_BLOCK), || (), |(), block| scan(block)).iter().all(|&ok| ok)
-}
-
-/// The number by which the user knows each row. Only breaks in the count take memory.
-#[derive(Clone, Debug)]
-pub(super) struct Places {
-    noun: &'static str,
-    /// Rows from which the numbering starts afresh, each with its number.
-    jumps: Vec<(usize, usize)>,
-}
-
-impl Default for Places {
-    fn default() -> Self {
-        Self::new("row")
-    }
-}
-
-impl Places {
-    pub fn new(noun: &'static str) -> Self {
-        Self { noun, jumps: Vec::new() }
-    }
-
-    /// Records a row's number. Rows come in ascending order.
-    pub fn note(&mut self, row: usize, number: usize) {
-        let (from, first) = self.jumps.last().copied().unwrap_or_default();
-        if first + (row - from) != number {
-            self.jumps.push((row, number));
-        }
-    }
-
-    /// Takes in the places of further `rows`, whose numbers count from `base`.
-    pub fn append(&mut self, other: &Self, rows: Range<usize>, base: usize) {
-        if !rows.is_empty() {
-            self.note(rows.start, base + other.number(0));
-            other
-                .jumps
-                .iter()
-                .for_each(|&(row, number)| self.note(rows.start + row, base + number));
-        }
-    }
-
-    fn number(&self, row: usize) -> usize {
-        let before = &self.jumps[..self.jumps.partition_point(|&(from, _)| from <= row)];
-        let (from, first) = before.last().copied().unwrap_or_default();
-        first + (row - from)
-    }
-
-    pub fn of(&self, row: usize) -> String {
-        format!("{} {}", self.noun, self.number(row))
-    }
 }

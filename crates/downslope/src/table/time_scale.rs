@@ -10,7 +10,7 @@ use crate::error::{Result, refuse};
 const SECOND: f64 = 1.0;
 const MINUTE: f64 = 60.0;
 const HOUR: f64 = 3600.0;
-const DAY: f64 = 86_400.0;
+pub(super) const DAY: f64 = 86_400.0;
 
 /// How a column of dates or times was turned into numbers. Displays as a note for a report.
 #[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
@@ -48,9 +48,23 @@ impl TimeScale {
                 "column {column:?} holds dates or times of a kind that the first table's did not"
             ),
         };
-        let shift = scale.origin().seconds_since(start);
-        values.iter_mut().for_each(|value| *value = (*value - shift) / scale.unit);
+        scale.convert(values, start);
         Ok(scale)
+    }
+
+    /// Puts `values`, which are seconds from `start`, on this scale.
+    pub(super) fn convert(&self, values: &mut [f64], start: Moment) {
+        let shift = self.origin().seconds_since(start);
+        values.iter_mut().for_each(|value| *value = (*value - shift) / self.unit);
+    }
+
+    pub(super) fn in_seconds(&self) -> Self {
+        Self { unit: SECOND, ..self.clone() }
+    }
+
+    /// The origin, if this is the scale of `column`.
+    pub(super) fn start_of(&self, column: &str) -> Option<Moment> {
+        (self.column == column).then(|| self.origin())
     }
 
     fn origin(&self) -> Moment {

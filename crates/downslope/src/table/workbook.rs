@@ -5,12 +5,16 @@ use std::io::Cursor;
 
 use calamine::{Data, Range, Reader, SheetVisible};
 
+use super::Memory;
 use super::content::Content;
 use super::text::{Separator, Text};
 use crate::error::{Error, Result, refuse};
 
 /// Opens the named sheet, or else the first visible one with rows of numbers, or with anything.
-pub fn open(bytes: &[u8], wanted: Option<&str>) -> Result<(Text, Vec<String>)> {
+pub fn open(content: &Content, wanted: Option<&str>) -> Result<(Text, Vec<String>)> {
+    let mut buffer = Vec::new();
+    let bytes = content.window(0..content.len(), &mut buffer);
+    let bytes = bytes.map_err(|error| Error::Input(format!("cannot be read: {error}")))?;
     let damaged = |error| Error::Input(format!("this is not a readable workbook ({error})"));
     let mut workbook = calamine::open_workbook_auto_from_rs(Cursor::new(bytes)).map_err(damaged)?;
     let sheets = workbook.sheets_metadata().to_vec();
@@ -37,7 +41,7 @@ pub fn open(bytes: &[u8], wanted: Option<&str>) -> Result<(Text, Vec<String>)> {
     let note = (wanted.is_none() && sheets.len() > 1)
         .then(|| format!("sheet {:?} was read, of {names:?}", sheet.name));
     let content = Content::Memory(as_text(&cells).into_bytes());
-    Ok((Text::open(content, Some(Separator::Byte(b',')))?, Vec::from_iter(note)))
+    Ok((Text::open(content, Some(Separator::Byte(b',')), Memory::default())?, Vec::from_iter(note)))
 }
 
 /// One line for each row, so that places keep their numbers.

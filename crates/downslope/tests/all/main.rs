@@ -3,6 +3,8 @@ mod extrema;
 mod fit;
 mod global;
 mod groups;
+mod large;
+mod likelihood;
 mod minimize;
 mod minimize_data;
 mod optimisers;

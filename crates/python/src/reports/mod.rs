@@ -9,6 +9,7 @@ use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 
 use self::class::class;
+pub use self::class::{decode, plain};
 pub use self::fit::Fit;
 pub use self::fits::Fits;
 use crate::plot::Origin;
@@ -55,6 +56,16 @@ class! {
         value,
         /// The value of each variable, by name.
         point,
+        /// With `errors=True`, the standard error of each variable, or NaN where it has none.
+        stderr = |run, py| plain(py, &run.report.errors.as_ref().map(|errors| &errors.stderr)),
+        /// With `errors=True`, the confidence interval of each variable, as (low, high).
+        intervals = |run, py| plain(py, &run.report.errors.as_ref().map(|errors| &errors.intervals)),
+        /// With `errors=True`, the correlation of each pair of variables: `correlation["a"]["b"]`.
+        correlation = |run, py| plain(py, &run.report.errors.as_ref().map(|errors| &errors.correlation)),
+        /// With `errors=True`, the variables that the curvature does not determine.
+        unidentifiable = |run, py| {
+            plain(py, &run.report.errors.as_ref().map(|errors| &errors.unidentifiable))
+        },
         /// Where the run began, random starts included.
         start,
         /// The number of iterations taken.

@@ -17,7 +17,7 @@ macro_rules! optimum {
         #[pyfunction]
         #[pyo3(signature = (
             formula, data=None, *, start=None, bounds=None, fix=None, global_=false, seconds=None,
-            sheet=None, **options
+            errors=false, level=None, sheet=None, **options
         ))]
         pub fn $verb<'py>(
             py: Python<'py>,
@@ -28,6 +28,8 @@ macro_rules! optimum {
             fix: Given<'_, 'py>,
             global_: bool,
             seconds: Option<f64>,
+            errors: bool,
+            level: Option<f64>,
             sheet: Option<&str>,
             options: Option<&Bound<'py, PyDict>>,
         ) -> PyResult<Py<PyAny>> {
@@ -36,11 +38,15 @@ macro_rules! optimum {
             let watch = Watch::default();
             let watcher = |_| watch.check();
             let job = || downslope::$verb(&formula).options(keywords.options(&watcher));
-            let outcome = Data::run_on_any(py, data, sheet, |table| {
+            let outcome = Data::run_on_any(py, data, (sheet, keywords.memory), |table| {
                 let job = table.into_iter().fold(job(), |job, table| job.data(table));
+                let refusal = |message: &str| Err(Error::Input(message.into()));
                 match (global_, seconds) {
+                    _ if level.is_some() && !errors => refusal("level needs errors=True"),
+                    (false, None) if errors => job.errors().level(level).run().map(Report::Minimum),
                     (false, None) => job.run().map(Report::Minimum),
-                    (false, Some(_)) => Err(Error::Input("seconds needs global_=True".into())),
+                    (false, Some(_)) => refusal("seconds needs global_=True"),
+                    (true, _) if errors => refusal("a global search gives no errors"),
                     (true, None) => job.global().run().map(Report::Global),
                     (true, Some(seconds)) => job.global().seconds(seconds).run().map(Report::Global),
                 }
@@ -56,13 +62,18 @@ optimum! {
     /// Finds a local minimum of a formula, and returns a Minimum.
     ///
     /// formula: such as "x^2 - 4x + 2", or "@path".
-    /// data: a dict of columns, a data frame or a path, for `sum(...)` and `mean(...)` to run over.
+    /// data: a dict of columns, a data frame, or one or more paths or patterns, for `sum(...)` and
+    ///     `mean(...)` to run over.
     /// start: {name: value}. "w" covers w[1], w[2] and so on. A missing start is drawn from `seed`.
     /// bounds: {name: (low, high)}, with None for an open side.
     /// fix: {name: value} for variables to hold.
     /// global_: searches everywhere within the bounds, for at most `seconds`, and returns a
     ///     GlobalMinimum, with a proof if possible.
+    /// errors: gives standard errors, taking the formula as a negative log-likelihood, or for
+    ///     `maximize` a log-likelihood.
+    /// level: the confidence of their intervals, 0.95 by default.
     /// sheet: the sheet of a workbook to read.
+    /// memory: the most memory for files' data, such as "256M". The rest goes to a temporary file.
     /// method: auto, gd, sign, momentum, nesterov, adagrad, rmsprop, adam, lbfgs or newton.
     /// rate, beta: the learning rate of a first-order method, and the share of the past it keeps.
     /// iterations: the most iterations to take.

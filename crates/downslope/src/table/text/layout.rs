@@ -21,7 +21,7 @@ const SEPARATORS: [Separator; 6] = [
 /// The shape is taken from this many rows at the end of the head, which are past any preamble.
 const SAMPLE_ROWS: usize = 12;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Layout {
     pub separator: Separator,
     pub names: Vec<String>,

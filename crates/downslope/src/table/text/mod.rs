@@ -16,9 +16,11 @@ use memchr::{memchr2, memchr2_iter, memrchr2};
 
 use self::layout::Layout;
 pub use self::records::Separator;
-use self::records::{Cell, Records, after_line_end};
+use self::records::{Cell, Records, after_line_end, no_numbers};
+use self::scan::Position;
 use super::content::Content;
-use super::{MAX_LINE_BYTES, Parsed};
+use super::file::Sink;
+use super::{MAX_LINE_BYTES, Memory};
 use crate::error::{Error, Result};
 
 /// Bytes read beyond a stretch to finish its last record, each tried if the one before is too few.
@@ -28,6 +30,11 @@ const OVERRUNS: [usize; 3] = [1 << 12, 1 << 18, 2 * MAX_LINE_BYTES];
 const HEADS: [usize; 4] = [1 << 16, 1 << 18, MAX_PREAMBLE_BYTES, 2 * MAX_LINE_BYTES];
 const MAX_PREAMBLE_BYTES: usize = 1 << 20;
 const HEAD_LINE_ENDS: usize = 32;
+
+/// A last line is judged against the rows in this many bytes before it.
+const TAIL_BYTES: usize = 1 << 16;
+/// Among fewer rows than this, the last may well have the shortest cell.
+const TELLING_ROWS: usize = 100;
 
 /// Why reading stopped.
 #[derive(Clone, Debug)]
@@ -76,6 +83,7 @@ pub struct Text {
     layout: Layout,
     /// What the user calls a line.
     noun: &'static str,
+    memory: Memory,
 }
 
 /// A record of the table's body.
@@ -87,12 +95,13 @@ struct Record<'r, 't> {
 
 impl Text {
     /// Finds the layout. `separator` is given when the text was made from a sheet.
-    pub fn open(content: Content, separator: Option<Separator>) -> Result<Self> {
+    pub fn open(content: Content, separator: Option<Separator>, memory: Memory) -> Result<Self> {
+        let noun = if separator.is_some() { "row" } else { "line" };
         match find_layout(&content, separator) {
-            Ok(layout) => {
-                Ok(Self { content, layout, noun: if separator.is_some() { "row" } else { "line" } })
+            Ok(layout) => Ok(Self { content, layout, noun, memory }),
+            Err(Fault::NotUtf8) => {
+                Self::open(content.decoded(0, memory).map_err(Fault::from)?, separator, memory)
             }
-            Err(Fault::NotUtf8) => Self::open(content.decoded().map_err(Fault::from)?, separator),
             Err(fault) => Err(fault.into()),
         }
     }
@@ -101,15 +110,51 @@ impl Text {
         &self.layout.names
     }
 
-    pub fn read(&self, used: &[usize], by: Option<usize>) -> Result<Parsed> {
-        match scan::scan(self, used, by) {
+    pub fn notes(&self) -> Vec<String> {
+        let remarks = self.layout.remarks.iter();
+        remarks.map(|(line, remark)| format!("{} {line} {remark}", self.noun)).collect()
+    }
+
+    /// False for a sheet, which has rows.
+    pub fn has_lines(&self) -> bool {
+        self.noun == "line"
+    }
+
+    pub fn read(&self, used: &[usize], by: Option<usize>, sink: Sink) -> Result<()> {
+        let mut position = Position::first(&self.layout);
+        match scan::scan(self, used, by, &mut position, sink) {
             Err(Fault::NotUtf8) => {
-                let mut decoded = Self::open(self.content.decoded().map_err(Fault::from)?, None)?;
-                decoded.layout.names.clone_from(&self.layout.names);
-                decoded.read(used, by)
+                let content =
+                    self.content.decoded(position.offset, self.memory).map_err(Fault::from)?;
+                let decoded = Self { content, layout: self.layout.clone(), ..*self };
+                Ok(scan::scan(&decoded, used, by, &mut position, sink)?)
             }
-            parsed => Ok(parsed?),
+            outcome => Ok(outcome?),
         }
+    }
+
+    /// Whether the last line has no end, and less in it than any line shortly before it.
+    pub fn looks_cut(&self) -> bool {
+        let (len, mut buffer) = (self.content.len(), Vec::new());
+        let last_byte = self.content.window(len.saturating_sub(1)..len, &mut buffer);
+        if matches!(last_byte, Ok([] | [b'\n' | b'\r'])) {
+            return false;
+        }
+        let from = match len.saturating_sub(TAIL_BYTES) {
+            from if from <= self.layout.start => self.layout.start,
+            from => self.line_start(from, &mut buffer).unwrap_or(len),
+        };
+        let mut shapes = Vec::new();
+        let walked = self.walk(from..len, &mut buffer, no_numbers, |Record { cells, .. }| {
+            shapes.push((cells.len(), cells[cells.len() - 1].text().map_or(0, str::len)));
+            Ok(ControlFlow::Continue(()))
+        });
+        let (Ok(_), Some((cells, length))) = (walked, shapes.pop()) else { return false };
+        let telling = shapes.len() >= TELLING_ROWS || length == 0;
+        let is_fuller = |&(others, longer): &(usize, usize)| {
+            others > cells || others == cells && telling && longer > length
+        };
+        !shapes.is_empty() && shapes.iter().all(is_fuller)
     }
 
     /// Where the first line at or after `from` starts, if soon. It may lie inside a quoted cell.

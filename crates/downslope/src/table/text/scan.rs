@@ -1,26 +1,29 @@
 //! Parses the body of a text table on all cores, in one pass.
 //!
-//! Each stretch is parsed on the guess that its first line starts a record. Stretches are joined
-//! in order, and one whose guess proves wrong (a quoted cell hid a line end) is parsed again.
+//! Each stretch is parsed on the guess that its first line starts a record. Stretches are handed
+//! over in order, and one whose guess proves wrong (a quoted cell hid a line end) is parsed again.
 
 use std::collections::BTreeMap;
 use std::ops::{ControlFlow, Range};
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, PoisonError};
 
 use downslope_kernel::threads;
 
 use super::column::Column;
+use super::layout::Layout;
 use super::lines::is_summary;
 use super::records::Cell;
 use super::{Attempt, Fault, Record, Text};
-use crate::table::Parsed;
 use crate::table::cell::{Holds, is_missing, quote};
+use crate::table::file::{Batch, Sink};
 use crate::table::labels::Grouper;
-use crate::table::rows::Places;
+use crate::table::places::Places;
 
 /// Bytes in a stretch: few enough to stay in cache between reading and parsing.
 const STRETCH: usize = 1 << 18;
+
+/// Stretches for each thread between pauses, which bound how far any runs ahead of the slowest.
+const ROUND: usize = 32;
 
 /// A row labelled as a total is refused if it is among this many last rows.
 const FOOTER_ROWS: usize = 4;
@@ -31,7 +34,7 @@ struct Scan<'t> {
     by: Option<usize>,
 }
 
-/// The rows of one stretch, or of several joined.
+/// The rows of one stretch.
 #[derive(Default)]
 struct Piece {
     columns: Vec<Vec<f64>>,
@@ -45,78 +48,100 @@ struct Piece {
     lines: usize,
 }
 
-/// Joins pieces in order, whatever order they arrive in.
-struct Joiner {
-    whole: Attempt<Piece>,
+/// How much of a text has been handed over.
+pub struct Position {
+    /// Where the next record starts, and its line.
+    pub offset: usize,
+    line: usize,
+    rows: usize,
+    /// The first row that is labelled as a total, and its place and label.
+    summary: Option<(usize, String)>,
+}
+
+impl Position {
+    pub fn first(layout: &Layout) -> Self {
+        Self { offset: layout.start, line: layout.line, rows: 0, summary: None }
+    }
+}
+
+/// Hands over pieces in order, whatever order they arrive in.
+struct Joiner<'j> {
+    position: &'j mut Position,
+    sink: Sink<'j>,
+    outcome: Attempt<()>,
     next: usize,
     waiting: BTreeMap<usize, (Range<usize>, Attempt<Piece>)>,
 }
 
-pub fn scan(text: &Text, used: &[usize], by: Option<usize>) -> Attempt<Parsed> {
+/// Goes on from `position` to the end, or to a fault.
+pub fn scan(
+    text: &Text,
+    used: &[usize],
+    by: Option<usize>,
+    position: &mut Position,
+    sink: Sink,
+) -> Attempt<()> {
     let columns = used.iter().map(|&index| Column::new(text, index)).collect::<Attempt<_>>()?;
     let scan = Scan { text, columns, by };
-    let (start, len) = (text.layout.start, text.content.len());
-    let whole = Piece {
-        columns: vec![Vec::new(); used.len()],
-        places: Places::new(text.noun),
-        end: start,
-        lines: text.layout.line,
-        ..Piece::default()
-    };
-    let joiner = Mutex::new(Joiner { whole: Ok(whole), next: 0, waiting: BTreeMap::new() });
-    let failed = AtomicBool::new(false);
-    threads::map((start..len).step_by(STRETCH).enumerate(), Vec::new, |buffer, (index, from)| {
-        if failed.load(Ordering::Relaxed) {
-            return;
+    let (start, len) = (position.offset, text.content.len());
+    let stretches = (len - start).div_ceil(STRETCH);
+    let round = if stretches > ROUND { ROUND * threads::count() } else { ROUND };
+    let joiner = Joiner { position, sink, outcome: Ok(()), next: 0, waiting: BTreeMap::new() };
+    let joiner = Mutex::new(joiner);
+    let lock = || joiner.lock().unwrap_or_else(PoisonError::into_inner);
+    for first in (0..stretches).step_by(round) {
+        threads::map(first..stretches.min(first + round), Vec::new, |buffer, index| {
+            let from = start + index * STRETCH;
+            let guess = if index == 0 { Some(from) } else { text.line_start(from, buffer) };
+            let stretch = guess.unwrap_or(from + STRETCH)..from + STRETCH;
+            let piece = scan.parse(stretch.clone(), buffer);
+            let mut joiner = lock();
+            joiner.waiting.insert(index, (stretch, piece));
+            joiner.join_ready(&scan, buffer);
+        });
+        lock().outcome.clone()?;
+    }
+    match &*lock().position {
+        Position { summary: Some((row @ 2.., label)), rows, .. } if row + FOOTER_ROWS >= *rows => {
+            Err(Fault::Told(format!(
+                "{label} looks like a summary of the rows above; delete it, or rename it if it is data"
+            )))
         }
-        let guess = if index == 0 { Some(from) } else { text.line_start(from, buffer) };
-        let stretch = guess.unwrap_or(from + STRETCH)..from + STRETCH;
-        let piece = scan.parse(stretch.clone(), buffer);
-        let mut joiner = joiner.lock().unwrap_or_else(PoisonError::into_inner);
-        joiner.waiting.insert(index, (stretch, piece));
-        joiner.join_ready(&scan, buffer);
-        failed.store(joiner.whole.is_err(), Ordering::Relaxed);
-    });
-    scan.finish(joiner.into_inner().unwrap_or_else(PoisonError::into_inner).whole?)
-}
-
-impl Joiner {
-    fn join_ready(&mut self, scan: &Scan, buffer: &mut Vec<u8>) {
-        while let Ok(whole) = &mut self.whole
-            && let Some((stretch, mut piece)) = self.waiting.remove(&self.next)
-        {
-            self.next += 1;
-            if stretch.start != whole.end {
-                piece = scan.parse(whole.end..stretch.end, buffer);
-            }
-            match piece {
-                Ok(piece) => whole.append(piece, scan.text.content.len()),
-                Err(fault) => self.whole = Err(fault.placed(scan.text.noun, whole.lines)),
-            }
-        }
+        _ => Ok(()),
     }
 }
 
-impl Piece {
-    fn append(&mut self, piece: Self, file_size: usize) {
-        for (column, values) in self.columns.iter_mut().zip(piece.columns) {
-            if column.is_empty() {
-                *column = values;
-                // Pages reserved and never touched cost nothing, whereas growing copies.
-                let stretches_left = (file_size - piece.end).div_ceil(STRETCH);
-                let _ = column.try_reserve(piece.rows * stretches_left * 9 / 8);
-            } else {
-                column.extend(values);
+impl Joiner<'_> {
+    fn join_ready(&mut self, scan: &Scan, buffer: &mut Vec<u8>) {
+        while self.outcome.is_ok()
+            && let Some((stretch, mut piece)) = self.waiting.remove(&self.next)
+        {
+            self.next += 1;
+            if stretch.start != self.position.offset {
+                piece = scan.parse(self.position.offset..stretch.end, buffer);
             }
+            let piece = piece.map_err(|fault| fault.placed(scan.text.noun, self.position.line));
+            self.outcome = piece.and_then(|piece| self.hand_over(scan, piece));
         }
-        self.groups.append(piece.groups);
-        self.places.append(&piece.places, self.rows..self.rows + piece.rows, self.lines);
-        if self.summary.is_none() {
-            self.summary = piece.summary.map(|(row, label)| (self.rows + row, label));
+    }
+
+    fn hand_over(&mut self, scan: &Scan, piece: Piece) -> Attempt<()> {
+        let Piece { columns, groups, rows, places, summary, end, lines } = piece;
+        let (at, text) = (&mut *self.position, scan.text);
+        if let (None, Some((row, label))) = (&at.summary, summary) {
+            let line = at.line + places.number(row);
+            at.summary = Some((at.rows + row, format!("{} {line}: {label}", text.noun)));
         }
-        self.rows += piece.rows;
-        self.lines += piece.lines;
-        self.end = piece.end;
+        let batch = Batch {
+            columns: columns.into_iter().zip(scan.columns.iter().map(|c| c.holds)).collect(),
+            groups: scan.by.map(|_| groups.finish()),
+            len: rows,
+            places,
+            base: at.line,
+            done: end as f64 / text.content.len() as f64,
+        };
+        (at.offset, at.line, at.rows) = (end, at.line + lines, at.rows + rows);
+        (self.sink)(batch).map_err(|error| Fault::Told(error.to_string()))
     }
 }
 
@@ -160,7 +185,7 @@ impl Scan<'_> {
         {
             piece.summary = Some((piece.rows, quote(label)));
         }
-        piece.places.note(piece.rows, lines);
+        piece.places.note(piece.rows, lines as u64);
         piece.rows += 1;
         Ok(())
     }
@@ -180,27 +205,5 @@ impl Scan<'_> {
             lines,
             format!(": {found} cell{plural} in a table of {width} columns; {advice}"),
         ))
-    }
-
-    fn finish(&self, whole: Piece) -> Attempt<Parsed> {
-        let Piece { columns, groups, rows, places, summary, .. } = whole;
-        if let Some((row, label)) = summary.filter(|&(row, _)| row > 1 && row + FOOTER_ROWS >= rows)
-        {
-            return Err(Fault::Told(format!(
-                "{}: {label} looks like a summary of the rows above; delete it, or rename it if it is data",
-                places.of(row)
-            )));
-        }
-        let (noun, remarks) = (self.text.noun, &self.text.layout.remarks);
-        Ok(Parsed {
-            columns: columns
-                .into_iter()
-                .zip(self.columns.iter().map(|column| column.holds))
-                .collect(),
-            groups: self.by.map(|_| groups.finish()),
-            len: rows,
-            places,
-            notes: remarks.iter().map(|(line, remark)| format!("{noun} {line} {remark}")).collect(),
-        })
     }
 }

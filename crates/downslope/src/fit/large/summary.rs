@@ -1,0 +1,193 @@
+//! What a pass over some rows boils down to.
+
+use std::sync::Arc;
+
+use downslope_kernel::Triangle;
+use serde::{Deserialize, Serialize};
+
+use crate::Named;
+use crate::error::{Result, refuse};
+use crate::fit::Noise;
+use crate::fit::input::weigh;
+use crate::fit::model::Model;
+use crate::fit::notes::notes;
+use crate::fit::problem::{Problem, Solution};
+use crate::fit::verdict::Verdict;
+use crate::solve::least_squares::{Factor, Residuals};
+use crate::solve::{Bounds, Stop, Variable};
+use crate::table::Rows;
+
+/// The loss, the gradient and a triangular factor of some rows, at one value of the parameters.
+///
+/// Its size does not depend on the number of rows, and the summaries of a table's parts
+/// [merge](Summary::merge) into that of the whole. A fit needs nothing else.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "bitcode", derive(bitcode::Encode, bitcode::Decode))]
+pub struct Summary {
+    parameters: Arc<[String]>,
+    point: Vec<f64>,
+    rows: usize,
+    /// Kept beside the triangle, as it need not be a sum of squares.
+    loss: f64,
+    triangle: Vec<f64>,
+    pub(super) responses: Responses,
+    /// Says where the model has no value, if it has none somewhere.
+    pub(super) fault: Option<String>,
+    pub(super) fingerprint: u64,
+}
+
+/// What does not depend on the parameters. The fields that [`Problem`] has too mean the same.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "bitcode", derive(bitcode::Encode, bitcode::Decode))]
+pub(super) struct Responses {
+    pub observations: usize,
+    pub energy: f64,
+    pub total: f64,
+    weight: f64,
+    mean: f64,
+}
+
+impl Responses {
+    fn of(problem: &mut Problem, point: &[f64]) -> Self {
+        let (spread, mut sums) = (&problem.model.spread, [0.0; 3]);
+        let values = [problem.values(point), &[0.0]].concat();
+        spread.evaluate(&mut spread.workspace(), &values, problem.rows, &mut sums);
+        let Problem { observations, energy, total, .. } = *problem;
+        match sums[1] / sums[0] {
+            mean if mean.is_finite() => Self { observations, energy, total, weight: sums[0], mean },
+            _ => Self { observations, ..Self::default() },
+        }
+    }
+
+    /// By the formula of Chan, Golub and LeVeque, which loses no digits to a large mean.
+    fn merge(self, other: Self) -> Self {
+        let (weight, gap) = (self.weight + other.weight, other.mean - self.mean);
+        let share = if weight > 0.0 { other.weight / weight } else { 0.0 };
+        Self {
+            observations: self.observations + other.observations,
+            energy: self.energy + other.energy,
+            total: self.total + other.total + self.weight * share * gap * gap,
+            weight,
+            mean: self.mean + share * gap,
+        }
+    }
+}
+
+/// All that a summary depends on, but for the rows.
+pub(super) struct Question<'a> {
+    model: &'a Arc<Model>,
+    variables: &'a [Variable],
+    noise: &'a Noise,
+    /// The summary of no rows.
+    pub blank: Summary,
+}
+
+impl<'a> Question<'a> {
+    pub fn new(
+        model: &'a Arc<Model>,
+        variables: &'a [Variable],
+        noise: &'a Noise,
+        point: &[f64],
+    ) -> Self {
+        let blank = Summary {
+            parameters: (0..point.len()).map(|i| model.name(i).to_owned()).collect(),
+            point: point.to_vec(),
+            rows: 0,
+            loss: 0.0,
+            triangle: Triangle::new(point.len() + 1).entries,
+            responses: Responses::default(),
+            fault: None,
+            fingerprint: 0,
+        };
+        Self { model, variables, noise, blank }
+    }
+
+    pub fn answer(&self, mut rows: Rows) -> Result<Summary> {
+        let (mut summary, point) =
+            (Summary { rows: rows.len(), ..self.blank.clone() }, &self.blank.point);
+        if rows.is_empty() {
+            return Ok(summary);
+        }
+        weigh(&mut rows, self.noise)?;
+        let columns: Vec<&[f64]> = rows.columns.iter().map(|column| &**column).collect();
+        let block = downslope_kernel::Rows::new(&columns, rows.len());
+        let (bounds, mut factor) = (Bounds::NONE, Factor::new(point.len()));
+        let mut problem = Problem::new(self.model, self.variables, &bounds, block);
+        problem.factor(point, &mut factor);
+        summary.responses = Responses::of(&mut problem, point);
+        if factor.rss.is_finite() {
+            // The normal matrix leaves nothing of meaning below the diagonal.
+            let stride = point.len() + 1;
+            (0..stride).for_each(|i| factor.triangle[i * stride..][..i].fill(0.0));
+            (summary.loss, summary.triangle) = (factor.rss, factor.triangle);
+        } else {
+            let solution = Solution { point: point.clone(), factor, stop: Stop::Undefined };
+            let verdict = Verdict::first_look(&mut problem, solution);
+            summary.fault =
+                Some(notes(&mut problem, &verdict, 0, &|row| rows.place(row)).join(" "));
+        }
+        Ok(summary)
+    }
+}
+
+impl Summary {
+    /// The number of rows, without those that lack a value.
+    pub fn rows(&self) -> usize {
+        self.rows
+    }
+
+    /// What the fit minimises. NaN if the model is undefined on any row.
+    pub fn loss(&self) -> f64 {
+        if self.fault.is_some() { f64::NAN } else { self.loss }
+    }
+
+    /// The value of each parameter that is not fixed.
+    pub fn point(&self) -> Named {
+        Named::new(self.parameters.clone(), self.point.clone())
+    }
+
+    /// The loss's slope in each of those.
+    pub fn gradient(&self) -> Named {
+        let (mut factor, mut slopes) = (Factor::new(self.point.len()), self.point.clone());
+        self.fill(&mut factor);
+        factor.gradient(&mut slopes);
+        Named::new(self.parameters.clone(), slopes)
+    }
+
+    /// `R` of `[J r] = QR`, row by row. Its columns are those of the point, then the residuals'.
+    pub fn triangle(&self) -> &[f64] {
+        &self.triangle
+    }
+
+    /// The summary of the rows of both.
+    pub fn merge(mut self, other: Self) -> Result<Self> {
+        let bits = |summary: &Self| summary.point.iter().map(|x| x.to_bits()).collect::<Vec<_>>();
+        let size = self.point.len() + 1;
+        let whole = [&self, &other].iter().all(|summary| summary.triangle.len() == size * size);
+        if !whole || self.parameters != other.parameters || bits(&self) != bits(&other) {
+            refuse!("summaries of different passes cannot be merged");
+        }
+        let triangle = |entries| {
+            let mut triangle = Triangle::new(size);
+            triangle.entries = entries;
+            triangle
+        };
+        self.triangle = triangle(self.triangle).merge(triangle(other.triangle)).entries;
+        (self.rows, self.loss) = (self.rows + other.rows, self.loss + other.loss);
+        self.responses = self.responses.merge(other.responses);
+        self.fault = self.fault.or(other.fault);
+        self.fingerprint = self.fingerprint.wrapping_add(other.fingerprint);
+        Ok(self)
+    }
+
+    pub(super) fn fill(&self, factor: &mut Factor) {
+        if self.fault.is_some() {
+            return *factor = Factor::new(self.point.len());
+        }
+        factor.triangle.clone_from(&self.triangle);
+        factor.measure();
+        if factor.rss.is_finite() {
+            factor.rss = self.loss;
+        }
+    }
+}

@@ -181,7 +181,7 @@ impl<'a> Input<'a> {
             .pop()
     }
 
-    fn check_responses(&mut self) -> Result<()> {
+    pub fn check_responses(&mut self) -> Result<()> {
         let (Noise { family, weighting }, formula) = (&self.noise, &self.model.formula);
         let Some(responses) = self.responses() else {
             refuse!("with {family} noise, the response cannot have a parameter in it");

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._errors import InputError
-from ._partitions import Partitions
+from ._partitions import Partitions, Share
 
 SECOND = np.timedelta64(1, "s")
 
@@ -23,15 +23,15 @@ def library_of(thing: object) -> str:
     return next((name for name in ("pandas", "polars") if name in packages), packages[0])
 
 
-def describe(data: Any) -> tuple[list[Any], Partitions | None, bytes | None]:
-    """The table's keys, its partitions if it has any, and any scales chosen for its dates."""
+def describe(data: Any) -> tuple[list[Any], Partitions | None, Any]:
+    """The table's keys, its partitions if it has any, and its origin if it is a Share."""
     if type(data).__module__.startswith(("dask.", "dask_expr.")) and hasattr(data, "_meta"):
         from ._dask import Frame
 
         data = Frame(data)
     if isinstance(data, Partitions):
         return data.columns, data, None
-    return keys(data), None, getattr(data, "time_scales", None) if isinstance(data, dict) else None
+    return keys(data), None, data.origin if isinstance(data, Share) else None
 
 
 def keys(data: Any) -> list[Any]:

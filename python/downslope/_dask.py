@@ -5,18 +5,17 @@ import operator
 from typing import Any
 
 import numpy as np
-import pandas as pd
+import pandas as pd  # type: ignore[import-untyped, unused-ignore]
 from dask.delayed import delayed
 
 from . import _native
 from ._columns import keys, library_of
-from ._partitions import Partitions
+from ._partitions import Partitions, Share
 
 # How many results each node of the tree merges.
 BRANCHES = 8
-# A column for each row's partition and position there, which a shuffle would lose.
+# A column for each row's number, which a shuffle would lose.
 PLACE = "(place)"
-POSITION_BITS = 40
 
 _OBJECTS = pd.Series(dtype=object)
 
@@ -47,7 +46,8 @@ class Frame(Partitions):
         self, formula: str, used: list[int], by: int, scales: bytes, keywords: dict[str, Any]
     ) -> tuple[Any, list[tuple[Any, list[int]]]]:
         frame = self._only([self.columns[place] for place in [*used, by]])
-        frame = frame.map_partitions(_number, meta=_number(frame._meta, {"number": 0}))
+        firsts = np.cumsum([0, *frame.map_partitions(len).compute()])
+        frame = frame.map_partitions(_number, firsts, meta=frame._meta.assign(**{PLACE: 0}))
         job = functools.partial(
             _fit_share, formula, self.columns, self.columns[by], scales, keywords
         )
@@ -58,12 +58,6 @@ class Frame(Partitions):
         labels = pd.concat(all_labels).sort_index()
         places = [labels.index.get_indexer(own.index).tolist() for own in all_labels]
         return labels, [pair for pair in zip(all_fits, places, strict=True) if pair[0] is not None]
-
-
-class _Share(dict[Any, Any]):
-    """Some of a table's rows, with the scales that its dates have in the whole."""
-
-    time_scales: bytes
 
 
 def _boxed(result: Any) -> Any:
@@ -81,8 +75,8 @@ def _merge(*boxes: Any) -> Any:
     return _boxed(functools.reduce(operator.add, (box.iloc[0] for box in boxes)))
 
 
-def _number(partition: Any, partition_info: Any = None) -> Any:
-    first = partition_info["number"] << POSITION_BITS
+def _number(partition: Any, firsts: Any, partition_info: Any = None) -> Any:
+    first = firsts[partition_info["number"]]
     return partition.assign(**{PLACE: np.arange(first, first + len(partition), dtype=np.int64)})
 
 
@@ -95,6 +89,6 @@ def _fit_share(
     if not rows.notna().all(axis=1).any():
         return _boxed((None, labels))
     # The columns that were left behind keep their names, so that the formula reads the same.
-    share = _Share((key, rows.get(key)) for key in header)
-    share.time_scales = scales
+    share = Share((key, rows.get(key)) for key in header)
+    share.origin = scales, np.ascontiguousarray(rows.index, np.uint64)
     return _boxed((_native.fit(formula, share, by=str(by), **keywords), labels))

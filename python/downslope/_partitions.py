@@ -7,6 +7,12 @@ from ._errors import InputError
 from ._native import Task
 
 
+class Share(dict[Any, Any]):
+    """Columns of some of a table's rows, with the scales of its dates and those rows' numbers."""
+
+    origin: tuple[bytes, Any]
+
+
 class Partitions:
     """Data for `fit` whose rows are held by Spark, Ray or the like. A Dask frame needs no wrapping.
 

@@ -132,6 +132,12 @@ def test_groups_are_spread_over_the_workers(frame: Any, kind: str) -> None:
     assert got.notes == wanted.notes and (got.status != "converged").sum() == 1
 
 
+def test_a_group_s_notes_number_rows_as_the_whole_frame_does(frame: Any) -> None:
+    wells = frame[:300].assign(well=np.arange(300) % 3, x=np.arange(300) - 200)
+    fits = downslope.fit("y ~ a/x", spread(wells, 90, 150), by="well")
+    assert "on row 200" in fits.group_notes[2][0]
+
+
 def test_every_keyword_reaches_the_groups(frame: Any, monkeypatch: pytest.MonkeyPatch) -> None:
     def refuse(*arguments: Any) -> None:
         raise LookupError(set(arguments[-1]))

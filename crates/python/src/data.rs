@@ -7,7 +7,7 @@ use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use downslope::table::{Column, Labels, Memory, Observer, Reading, TimeScale};
+use downslope::table::{Column, Labels, Memory, Observer, Reading, Share, TimeScale};
 use downslope::{Error, Table};
 use numpy::{Element, PyArray1, PyArrayMethods, PyReadonlyArray1};
 use pyo3::prelude::*;
@@ -128,14 +128,14 @@ pub struct Data<'py> {
     store: Store,
     sheet: Option<String>,
     memory: Memory,
-    /// For a share of a larger table, the scales that its dates have there.
-    scales: Option<Vec<TimeScale>>,
+    /// For a share of a larger table, the scales of its dates and the numbers of its rows there.
+    share: Option<(Vec<TimeScale>, PyReadonlyArray1<'py, u64>)>,
     entries: Vec<Entry<'py>>,
 }
 
 impl<'py> Data<'py> {
     pub fn new(source: &Bound<'py, PyAny>, sheet: Option<&str>) -> PyResult<Self> {
-        let (mut entries, mut store, mut scales) = (Vec::new(), Store::Nowhere, None);
+        let (mut entries, mut store, mut share) = (Vec::new(), Store::Nowhere, None);
         let mut add = |key: Bound<'py, PyAny>, values: Option<Values<'py>>| {
             let (name, values) = (name(&key)?, values.unwrap_or(Values::Unread(key)));
             entries.push(Entry { name, values, labels: None });
@@ -148,12 +148,9 @@ impl<'py> Data<'py> {
         } else if let Some(paths) = paths(source) {
             store = Store::Files(paths);
         } else {
-            let (keys, partitions, scaled): (
-                Vec<Bound<PyAny>>,
-                Option<Py<PyAny>>,
-                Option<Vec<u8>>,
-            ) = helpers(source.py())?.call_method1("describe", (source,))?.extract()?;
-            scales = scaled.and_then(|bytes| bitcode::decode(&bytes).ok());
+            let (keys, partitions, shared): (Vec<Bound<PyAny>>, _, Option<(Vec<u8>, _)>) =
+                helpers(source.py())?.call_method1("describe", (source,))?.extract()?;
+            share = shared.and_then(|(scales, rows)| Some((bitcode::decode(&scales).ok()?, rows)));
             match partitions {
                 Some(object) => {
                     let names = keys
@@ -169,7 +166,7 @@ impl<'py> Data<'py> {
             return Err(raise(source.py(), Error::Input("a sheet needs a workbook's path".into())));
         }
         let (sheet, memory) = (sheet.map(String::from), Memory::default());
-        Ok(Data { source: source.clone(), store, sheet, memory, scales, entries })
+        Ok(Data { source: source.clone(), store, sheet, memory, share, entries })
     }
 
     /// Limits the memory that files may take.
@@ -243,8 +240,8 @@ impl<'py> Data<'py> {
         for entry in &self.entries {
             table = table.with(&*entry.name, entry.values.column()?);
         }
-        if let Some(scales) = &self.scales {
-            table = table.on_scales(scales);
+        if let Some((scales, rows)) = &self.share {
+            table = table.as_share(Share { scales, rows: rows.as_slice()? });
         }
         let outcome = py.detach(|| job(&table));
         drop(table);

@@ -6,13 +6,12 @@ use serde::Serialize;
 
 use super::run::{Ending, Task};
 use super::{Minimize, Minimum};
-use crate::error::{Result, refuse};
+use crate::error::Result;
 use crate::linalg::{dot, eigen_spectrum, norm};
 use crate::report::text::list;
 use crate::solve::{Objective, Spot, Stop};
+use crate::statistics::{LEVEL, check_level, coverage_factor};
 use crate::{Job, Named, Table};
-
-const DEFAULT_LEVEL: f64 = 0.95;
 
 /// The Hessian's spectrum takes a time that grows as the cube of this.
 pub const MOST_VARIABLES: usize = 500;
@@ -34,7 +33,7 @@ impl<'a> Job<'a, Minimize<'a>> {
     /// # Ok::<(), downslope::Error>(())
     /// ```
     pub fn errors(self) -> Job<'a, Likelihood<'a>> {
-        Job { verb: Likelihood { optimum: self.verb, level: DEFAULT_LEVEL }, options: self.options }
+        Job { verb: Likelihood { optimum: self.verb, level: LEVEL }, options: self.options }
     }
 }
 
@@ -47,16 +46,13 @@ impl<'a> Job<'a, Likelihood<'a>> {
 
     /// The confidence of the intervals. The default is 0.95.
     pub fn level(mut self, level: impl Into<Option<f64>>) -> Self {
-        self.verb.level = level.into().unwrap_or(DEFAULT_LEVEL);
+        self.verb.level = level.into().unwrap_or(LEVEL);
         self
     }
 
     pub fn run(self) -> Result<Minimum> {
         let Job { verb: Likelihood { optimum, level }, options } = self;
-        if !(0.0 < level && level < 1.0) {
-            refuse!("the level must lie between 0 and 1, such as 0.95, and not be {level}");
-        }
-        Job { verb: optimum, options }.run_at(Some(level))
+        Job { verb: optimum, options }.run_at(Some(check_level(level)?))
     }
 }
 
@@ -120,7 +116,7 @@ impl Errors {
     ) -> Self {
         let stderr: Vec<f64> =
             roots.iter().map(|root| root.as_deref().map_or(f64::NAN, norm)).collect();
-        let reach = std::f64::consts::SQRT_2 * pxfm::f_erfinv(level);
+        let reach = coverage_factor(level, None);
         let intervals =
             point.iter().zip(&stderr).map(|(x, error)| [x - reach * error, x + reach * error]);
         let correlation = |i: usize, j: usize| match (&roots[i], &roots[j]) {

@@ -101,8 +101,8 @@ impl<'c> Collector<'c> {
     }
 
     fn start_spilling(&mut self) -> Result<()> {
-        if !self.wanted.may_sample {
-            let job = if self.wanted.by.is_some() { "grouping with `by`" } else { "this" };
+        if !self.wanted.may_sample || self.wanted.by.is_some() {
+            let job = self.wanted.job();
             refuse!(
                 "{job} needs all the rows in memory, and {} is too little; allow more with `memory`",
                 self.memory

@@ -36,8 +36,9 @@ impl Files {
 
     pub fn read(&self, wanted: Wanted) -> Result<Rows<'static>> {
         let sampled = || self.sampled.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some((_, rows)) =
-            sampled().as_ref().filter(|(used, _)| wanted.may_sample && used == wanted.used)
+        if let Some((_, rows)) = sampled()
+            .as_ref()
+            .filter(|(used, _)| wanted.may_sample && wanted.by.is_none() && used == wanted.used)
         {
             return Ok(rows.clone());
         }

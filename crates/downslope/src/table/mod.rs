@@ -54,8 +54,16 @@ pub struct Table<'a> {
     names: Vec<String>,
     source: Option<Source>,
     columns: Vec<Column<'a>>,
-    /// The scales for dates, if they were chosen for a larger table that this is a part of.
-    scales: Option<&'a [TimeScale]>,
+    share: Option<Share<'a>>,
+}
+
+/// How a table in memory stands to a larger one that its rows were taken from.
+#[derive(Clone, Copy, Debug)]
+pub struct Share<'a> {
+    /// The larger table's [`Rows::time_scales`].
+    pub scales: &'a [TimeScale],
+    /// The number that each row has there.
+    pub rows: &'a [u64],
 }
 
 #[derive(Debug)]
@@ -73,6 +81,17 @@ struct Wanted<'w> {
     scales: Option<&'w [TimeScale]>,
     /// Whether a sample will do, should the rows not fit in memory.
     may_sample: bool,
+}
+
+impl Wanted<'_> {
+    /// What a refusal calls the job that needs every row.
+    fn job(&self) -> &str {
+        match (self.by, self.may_sample) {
+            (Some(_), true) => "grouping with `by`",
+            (Some(_), false) => "a parameter indexed by a column",
+            (None, _) => "a value for every row",
+        }
+    }
 }
 
 impl<'a> Table<'a> {
@@ -127,9 +146,9 @@ impl<'a> Table<'a> {
         Self { names, source: Some(Source::Cluster(cluster)), ..Self::new() }
     }
 
-    /// Counts dates as they are in a larger table, whose [`Rows::time_scales`] these are.
-    pub fn on_scales(self, scales: &'a [TimeScale]) -> Self {
-        Self { scales: Some(scales), ..self }
+    /// Counts dates and numbers rows as a larger table does.
+    pub fn as_share(self, share: Share<'a>) -> Self {
+        Self { share: Some(share), ..self }
     }
 
     /// The columns' names. Without a header they are `$1`, `$2` and so on.
@@ -140,7 +159,7 @@ impl<'a> Table<'a> {
     /// The `used` columns as numbers, grouped by the column `by`, without the rows in which
     /// one of them is missing. Rows that memory cannot hold come as [a sample](Rows::is_sample).
     pub fn rows(&self, used: &[usize], by: Option<usize>) -> Result<Rows<'_>> {
-        self.complete_rows(Wanted { used, by, scales: None, may_sample: by.is_none() })
+        self.complete_rows(Wanted { used, by, scales: None, may_sample: true })
     }
 
     /// As [`Table::all_rows_on`], without the rows in which a value is missing.
@@ -217,7 +236,8 @@ impl<'a> Table<'a> {
 
     /// Every row, and whether any lacks a number.
     fn gather(&self, wanted: Wanted) -> Result<(Rows<'_>, bool)> {
-        let wanted = Wanted { scales: wanted.scales.or(self.scales), ..wanted };
+        let wanted =
+            Wanted { scales: wanted.scales.or(self.share.map(|share| share.scales)), ..wanted };
         let Wanted { used, by, scales, .. } = wanted;
         let in_file = self.names.len() - self.columns.len();
         let in_memory = |index: usize| index.checked_sub(in_file).map(|index| &self.columns[index]);
@@ -242,6 +262,9 @@ impl<'a> Table<'a> {
             Some(Source::Cluster(cluster)) => self.sample(cluster, wanted)?,
             None => Rows { len: self.columns.get(first).map_or(0, Column::len), ..Rows::default() },
         };
+        if let Some(share) = self.share {
+            rows.places = share.rows.iter().copied().collect();
+        }
         if rows.is_sample() && used.iter().any(|&index| index >= in_file) {
             refuse!(
                 "the table is too large for memory, so an array cannot be added; name a column"
@@ -270,11 +293,11 @@ impl<'a> Table<'a> {
         let in_cluster = self.names.len() - self.columns.len();
         if wanted.used.iter().chain(&wanted.by).any(|&index| index >= in_cluster) {
             refuse!("the rows are in partitions, so an array cannot be added; name a column");
+        } else if !wanted.may_sample {
+            refuse!("{} needs all the rows in one place, and they are in partitions", wanted.job());
         } else if wanted.by.is_some() {
             // Only whoever holds the partitions can bring each group's rows together.
             return Err(Error::Unread { numbers: wanted.used.to_vec(), labels: wanted.by });
-        } else if !wanted.may_sample {
-            refuse!("this needs all the rows in one place, and they are in partitions");
         }
         let names = wanted.used.iter().map(|&index| self.names[index].clone()).collect();
         let sample = remote::sample(&**cluster, names)?;

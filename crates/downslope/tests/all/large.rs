@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use downslope::fit::Family;
 use downslope::fit::large::{Cluster, Partial, Task};
 use downslope::table::{Memory, Reading, Sweep};
 use downslope::{Error, Fit, Method, Report, Result, Status, Table, fit, maximize, minimize};
@@ -134,6 +135,11 @@ fn assert_same(got: &Fit, wanted: &Fit) {
     assert_close(got.params.values(), wanted.params.values(), 1e-8);
     assert_close(got.stderr.values(), wanted.stderr.values(), 1e-8);
     assert_close(&[got.rss, got.r_squared], &[wanted.rss, wanted.r_squared], 1e-10);
+    assert_close(
+        got.intervals().values().as_flattened(),
+        wanted.intervals().values().as_flattened(),
+        1e-8,
+    );
     assert_eq!((got.rows, got.dof), (wanted.rows, wanted.dof));
     let own = |fit: &Fit| {
         fit.notes.iter().filter(|note| !note.contains("sample")).cloned().collect::<Vec<_>>()
@@ -175,6 +181,34 @@ fn any_split_of_the_rows_gives_the_fit_in_memory() {
             assert!(passes(&got.notes) <= 5, "{:?}", got.notes);
         }
     }
+}
+
+#[test]
+fn other_noise_and_derived_quantities_carry_over() {
+    let mut random = Rng::with_seed(5);
+    let mut all = decay(40_000);
+    // Successes in 20 trials, which are close enough to counts.
+    for [x, y, s] in &mut all {
+        let chance = 0.3 * (-0.7 * *x).exp() + 0.01;
+        (*y, *s) = ((0..20).filter(|_| random.f64() < chance).count() as f64, 20.0);
+    }
+    let variants: [Variant; 3] = [
+        |table| fit(DECAY, table).noise(Family::Poisson).derive("tau = 1/k").level(0.9),
+        |table| fit("y/s ~ a*exp(-k*x) + c", table).noise(Family::Binomial),
+        |table| fit("y + 1 ~ a*exp(-k*x) + c", table).noise(Family::Relative),
+    ];
+    let parts = split(&all, &mut random);
+    let folder = Folder::of(parts.iter().map(|rows| csv(rows)));
+    for job in variants {
+        let wanted = reference(job, &in_memory(&all));
+        for table in [folder.spilled(), on_cluster(&parts)] {
+            assert_same(&job(&table).run().unwrap(), &wanted);
+        }
+    }
+    // Neither 19 nor 18.5 is an extreme, so only a full pass can meet this row.
+    (all[9][1], all[10][2], all[12_345]) = (20.0, 18.0, [1.0, 19.0, 18.5]);
+    let message = variants[1](&Folder::of([csv(&all)]).spilled()).run().unwrap_err().to_string();
+    assert!(message.starts_with("line 12347: y/s is 1.02"), "{message}");
 }
 
 #[test]
@@ -405,6 +439,7 @@ fn what_cannot_work_at_this_scale_is_refused_by_name() {
         ),
         (folder.refusal(minimize(loss).data(&table).global().run()), "`global`"),
         (folder.refusal(minimize(loss).data(&on_cluster(&[&decay(40_000)])).run()), "`minimize`"),
+        (folder.refusal(fit("y ~ a[s]*x", &table).run()), "indexed"),
         (folder.refusal(table.all_rows(&[0, 1])), "`memory`"),
     ];
     for (message, name) in refusals {

@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::summary::{Question, Summary};
+use super::summary::{Query, Summary};
 use crate::error::{Error, Result, refuse};
-use crate::fit::Noise;
 use crate::fit::input::Input;
-use crate::fit::model::Request;
+use crate::fit::request::Request;
+use crate::fit::{Family, Noise, Weighting};
 use crate::table::TimeScale;
 use crate::table::large::Sample;
 use crate::{Options, Table};
@@ -26,7 +26,7 @@ pub trait Cluster: Debug + Send + Sync {
 pub struct Task {
     columns: Vec<String>,
     /// Without one, the task is to draw a sample.
-    pass: Option<Pass>,
+    pass: Option<Box<Pass>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -34,11 +34,12 @@ pub struct Task {
 struct Pass {
     formula: Arc<str>,
     header: Arc<[String]>,
-    noise: Noise,
+    family: Family,
+    weighting: Weighting,
     scales: Vec<TimeScale>,
     /// Every variable, with its value if it is fixed.
     variables: Vec<(String, Option<f64>)>,
-    point: Vec<f64>,
+    query: Query,
 }
 
 /// The result of a [`Task`] on some of the partitions.
@@ -91,34 +92,23 @@ impl Pass {
             let given = if fixed.is_some() { &mut options.fix } else { &mut options.start };
             given.push((name, fixed.unwrap_or(0.0)));
         }
-        let weight = weight_column(&self.noise)
-            .and_then(|name| self.header.iter().position(|known| known == name));
-        let request = Request {
-            text: &self.formula,
-            header: &self.header,
-            options: &options,
-            weight,
-            by: None,
-        };
+        let (family, header) = (self.family, &*self.header);
+        let weight =
+            self.weighting.column().and_then(|name| header.iter().position(|known| known == name));
+        let request =
+            Request { text: &self.formula, header, options: &options, family, weight, by: None };
         let model = request.model()?;
         let variables = options.resolve(&model.formula.variables)?;
         let used = model.formula.columns.len() + usize::from(weight.is_some());
-        if model.free.len() != self.point.len() || used != columns.len() {
+        if model.free.len() != self.query.point.len() || used != columns.len() {
             refuse!("the task is damaged, or from another version of downslope");
         }
         let rows = partition.complete_rows_on(&partition.places_of(columns)?, &self.scales)?;
         let fingerprint = rows.fingerprint(columns);
-        let mut summary =
-            Question::new(&model, &variables, &self.noise, &self.point).answer(rows)?;
+        let noise = Noise { family, weighting: self.weighting.clone() };
+        let mut summary = self.query.answer(&model, &variables, &noise, rows)?;
         summary.fingerprint = fingerprint;
         Ok(summary)
-    }
-}
-
-fn weight_column(noise: &Noise) -> Option<&String> {
-    match noise {
-        Noise::Equal => None,
-        Noise::Sigma(name) | Noise::Weights(name) => Some(name),
     }
 }
 
@@ -134,21 +124,22 @@ pub(super) fn summarise(
     cluster: &dyn Cluster,
     census: &[(String, u64)],
     input: &Input,
-    point: &[f64],
+    query: Query,
 ) -> Result<Summary> {
     let (model, formula) = (&input.model, &input.model.formula);
-    let used = formula.columns.iter().map(|&column| &model.header[column]);
-    let columns = used.chain(weight_column(&input.noise)).cloned().collect();
+    let used = formula.columns.iter().map(|&column| &*model.header[column]);
+    let columns = used.chain(input.noise.weighting.column()).map(String::from).collect();
     let fixed = input.variables.iter().map(|variable| variable.start.filter(|_| variable.fixed));
     let pass = Pass {
         formula: formula.text.clone(),
         header: model.header.clone(),
-        noise: input.noise.clone(),
+        family: input.noise.family,
+        weighting: input.noise.weighting.clone(),
         scales: input.rows.time_scales.clone(),
         variables: formula.variables.iter().cloned().zip(fixed).collect(),
-        point: point.to_vec(),
+        query,
     };
-    let task = Task { columns, pass: Some(pass) };
+    let task = Task { columns, pass: Some(pass.into()) };
     let Partial::Summary(summary) = cluster.reduce(&task)? else {
         refuse!("the cluster answered with the result of another task");
     };

@@ -2,11 +2,11 @@
 
 use super::passes::Passes;
 use crate::error::Result;
-use crate::fit::model::Model;
-use crate::fit::problem::Solution;
+use crate::fit::noise::likelihood::pressed_row;
+use crate::fit::problem::{Problem, Solution};
 use crate::fit::uncertainty::{Uncertainty, is_sharp};
 use crate::fit::verdict::{Doubt, MOST_INFLATION, Verdict, is_faint};
-use crate::solve::least_squares::Residuals;
+use crate::solve::least_squares::{Factor, Residuals};
 use crate::solve::{Bounds, Driver, Stop, Test, Tolerances};
 
 /// A pass is dear, and from a sample's answer a few do. These many allow for a slow approach.
@@ -15,9 +15,8 @@ const ITERATIONS: usize = 60;
 const DOUBTFUL_ITERATIONS: usize = 12;
 
 pub struct Finish<'f, 'a> {
+    pub sample: &'f mut Problem<'a>,
     pub passes: &'f mut Passes<'a>,
-    pub model: &'f Model,
-    pub bounds: &'f Bounds,
     pub tolerances: Tolerances,
     pub driver: &'f mut Driver<'a>,
 }
@@ -39,13 +38,24 @@ impl Finish<'_, '_> {
         }
         if matches!(best.stop, Stop::Stalled | Stop::IterationLimit)
             && self.driver.iterations < self.driver.limit
-            && self.model.has_kinks()
+            && self.sample.model.has_kinks()
             && let Some(corner) = self.settle_on_kink(&best)?
         {
             best = corner;
             doubts.push(Doubt::Kink);
         }
-        let uncertainty = Uncertainty::new(&best.factor, |i| self.bounds.touches(i, best.point[i]));
+        let values = self.sample.values(&best.point).to_vec();
+        if best.converged() && pressed_row(self.sample, &values).is_some() {
+            // As in memory, errors at the edge are taken under the floor of one count in all the rows.
+            self.passes.tuning = self.passes.responses.weight.recip().min(0.1);
+            let floored = self.descend(&best.point, 0)?;
+            best.factor = Factor { rss: best.factor.rss, ..floored.factor };
+            if floored.stop == Stop::Interrupted {
+                best.stop = floored.stop;
+            }
+        }
+        let uncertainty =
+            Uncertainty::new(&best.factor, |i| self.sample.bounds.touches(i, best.point[i]));
         // On a plateau any point passes for a minimum, so only a clear one overturns the sample.
         let clear = best.converged()
             && is_sharp(&best, self.passes.count())
@@ -67,11 +77,12 @@ impl Finish<'_, '_> {
     }
 
     fn descend(&mut self, start: &[f64], iterations: usize) -> Result<Solution> {
-        self.passes.descend(start, (self.bounds, self.tolerances), self.driver, iterations)
+        self.passes.descend(start, (self.sample.bounds, self.tolerances), self.driver, iterations)
     }
 
     fn variance(&self, solution: &Solution) -> f64 {
-        solution.rss() / self.passes.count().saturating_sub(solution.point.len()).max(1) as f64
+        let dof = self.passes.count().saturating_sub(solution.point.len()).max(1);
+        if self.sample.model.spec.family.counts() { 1.0 } else { solution.rss() / dof as f64 }
     }
 
     /// All the rows may tell apart two valleys that the sample could not.
@@ -90,7 +101,7 @@ impl Finish<'_, '_> {
     /// At a corner the slope is never zero. It is a minimum if, with the other parameters at their
     /// best, the slope in the one that makes the corner points back to it from both sides.
     fn settle_on_kink(&mut self, stuck: &Solution) -> Result<Option<Solution>> {
-        for i in self.model.linear..stuck.point.len() {
+        for i in self.sample.model.linear..stuck.point.len() {
             let reach = 1e-3 * self.variance(stuck).sqrt() / stuck.factor.norms[i];
             let at = self.pinned(&stuck.point, i, 0.0)?;
             let mut rises = at.converged() && reach.is_finite();
@@ -110,7 +121,7 @@ impl Finish<'_, '_> {
 
     /// The best fit near `point` with parameter `i` held a `step` away.
     fn pinned(&mut self, point: &[f64], i: usize, step: f64) -> Result<Solution> {
-        let ranges = (0..point.len()).map(|j| match self.bounds.range(j) {
+        let ranges = (0..point.len()).map(|j| match self.sample.bounds.range(j) {
             (low, high) if j == i => [(point[i] + step).clamp(low, high); 2].into(),
             range => range,
         });

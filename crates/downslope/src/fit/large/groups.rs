@@ -58,6 +58,7 @@ pub fn join(
         dof: each(&sources, 0, |part| &part.dof),
         rows: each(&sources, 0, |part| &part.rows),
         remarks,
+        level: first.level,
         noise: first.noise.clone(),
         notes: left_out(rows.saturating_sub(fitted)).into_iter().chain(notes).collect(),
         curve: first.curve.clone(),

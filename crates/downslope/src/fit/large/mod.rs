@@ -20,16 +20,16 @@ pub use self::groups::join;
 use self::passes::Passes;
 pub use self::summary::Summary;
 use super::input::Input;
-use super::notes::notes;
+use super::notes::{add_noise_notes, notes};
 use super::problem::Problem;
 use super::{Fit, strategy};
-use crate::error::{Error, Result, refuse};
+use crate::error::{Result, refuse};
 use crate::report::text::count;
 use crate::solve::{Driver, Iterate, Stop, Tolerances};
 pub use crate::table::large::Sample;
-use crate::{Method, Options, Report, Status};
+use crate::{Method, Options};
 
-/// Fits all the rows that `input` has a sample of.
+/// Fits all the rows that `input` has a sample of. The report is `Ok` even if it holds no answer.
 pub(super) fn fit(input: &Input, options: &Options, search: bool) -> Result<Fit> {
     check(input, options)?;
     let Input { model, variables, bounds, rows, noise, .. } = input;
@@ -48,11 +48,11 @@ pub(super) fn fit(input: &Input, options: &Options, search: bool) -> Result<Fit>
     if !matches!(verdict.solution.stop, Stop::Undefined | Stop::Interrupted) {
         let tolerances = Tolerances::of(options);
         let mut finish =
-            Finish { passes: &mut passes, model, bounds, tolerances, driver: &mut driver };
+            Finish { sample: &mut sample, passes: &mut passes, tolerances, driver: &mut driver };
         verdict = finish.run(verdict)?;
     }
     let iterations = rough.iterations + driver.iterations;
-    let mut notes = match passes.fault.take().filter(|_| verdict.solution.stop == Stop::Undefined) {
+    let notes = match passes.fault.take().filter(|_| verdict.solution.stop == Stop::Undefined) {
         Some(fault) => vec![fault],
         None => notes(&mut sample, &verdict, iterations, &|row| rows.place(row)),
     };
@@ -63,18 +63,16 @@ pub(super) fn fit(input: &Input, options: &Options, search: bool) -> Result<Fit>
         // The sample's own sum of squares is not that of the table.
         verdict.solution.factor.rss = f64::NAN;
     }
-    notes.push(account(rows.len(), passes.count));
-    notes.extend_from_slice(&rows.notes);
 
     let mut fit = Fit::new(&mut sample, &verdict, noise);
     (fit.rows, fit.iterations, fit.notes) = (whole.len, iterations, notes);
+    add_noise_notes(&sample, &mut fit, rows, &|row| row);
+    fit.notes.push(account(rows.len(), passes.count));
+    fit.notes.extend_from_slice(&rows.notes);
     fit.curve.time_scales.clone_from(&rows.time_scales);
     let in_order = |step: Iterate| Iterate { point: sample.values(&step.point).to_vec(), ..step };
     fit.sketch = rough.trace.into_iter().flatten().map(in_order).collect();
-    match fit.status {
-        Status::Converged => Ok(fit),
-        _ => Err(Error::NoAnswer(Box::new(Report::Fit(fit)))),
-    }
+    Ok(fit)
 }
 
 /// What a report says of how a large table was handled.

@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 
 use super::cluster;
-use super::summary::{Question, Responses, Summary};
+use super::summary::{Query, Responses, Summary};
 use crate::error::{Error, Result};
 use crate::fit::input::Input;
 use crate::fit::problem::Solution;
@@ -18,6 +18,7 @@ pub struct Passes<'a> {
     input: &'a Input<'a>,
     store: &'a Store,
     pub count: usize,
+    pub tuning: f64,
     /// Known after the first pass.
     pub responses: Responses,
     /// Where the model had no value in the last pass.
@@ -30,22 +31,31 @@ pub struct Passes<'a> {
 impl<'a> Passes<'a> {
     pub fn new(input: &'a Input<'a>, store: &'a Store) -> Self {
         let responses = Responses::default();
-        Self { input, store, count: 0, responses, fault: None, failure: None, interrupted: false }
+        Self {
+            input,
+            store,
+            count: 0,
+            tuning: 0.0,
+            responses,
+            fault: None,
+            failure: None,
+            interrupted: false,
+        }
     }
 
     /// `None` if it was interrupted.
     fn summarise(&self, point: &[f64]) -> Result<Option<Summary>> {
         let Input { model, variables, noise, .. } = self.input;
+        let query = Query { point: point.to_vec(), tuning: self.tuning, is_first: self.count == 1 };
         let spill = match self.store {
             Store::Disk(spill) => spill,
             Store::Cluster(cluster, census) => {
-                return cluster::summarise(&**cluster, census, self.input, point).map(Some);
+                return cluster::summarise(&**cluster, census, self.input, query).map(Some);
             }
         };
-        let question = Question::new(model, variables, noise, point);
         spill.fold(
-            question.blank.clone(),
-            |rows| question.answer(rows),
+            query.blank(model),
+            |rows| query.answer(model, variables, noise, rows),
             |sum, part| {
                 let sum = sum.merge(part)?;
                 Ok(if sum.fault.is_some() {

@@ -7,14 +7,13 @@ use serde::{Deserialize, Serialize};
 
 use crate::Named;
 use crate::error::{Result, refuse};
-use crate::fit::Noise;
-use crate::fit::input::weigh;
+use crate::fit::input::{Input, weigh};
 use crate::fit::model::Model;
-use crate::fit::notes::notes;
-use crate::fit::problem::{Problem, Solution};
-use crate::fit::verdict::Verdict;
+use crate::fit::notes::undefined;
+use crate::fit::problem::Problem;
+use crate::fit::{Family, Noise};
 use crate::solve::least_squares::{Factor, Residuals};
-use crate::solve::{Bounds, Stop, Variable};
+use crate::solve::{Bounds, Variable};
 use crate::table::Rows;
 
 /// The loss, the gradient and a triangular factor of some rows, at one value of the parameters.
@@ -43,7 +42,8 @@ pub(super) struct Responses {
     pub observations: usize,
     pub energy: f64,
     pub total: f64,
-    weight: f64,
+    /// The sum of the weights.
+    pub weight: f64,
     mean: f64,
 }
 
@@ -73,58 +73,59 @@ impl Responses {
     }
 }
 
-/// All that a summary depends on, but for the rows.
-pub(super) struct Question<'a> {
-    model: &'a Arc<Model>,
-    variables: &'a [Variable],
-    noise: &'a Noise,
-    /// The summary of no rows.
-    pub blank: Summary,
+/// What one pass asks of every row.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "bitcode", derive(bitcode::Encode, bitcode::Decode))]
+pub(super) struct Query {
+    pub point: Vec<f64>,
+    /// See [`Problem::tune`].
+    pub tuning: f64,
+    /// The first pass also checks that the responses suit the noise.
+    pub is_first: bool,
 }
 
-impl<'a> Question<'a> {
-    pub fn new(
-        model: &'a Arc<Model>,
-        variables: &'a [Variable],
-        noise: &'a Noise,
-        point: &[f64],
-    ) -> Self {
-        let blank = Summary {
-            parameters: (0..point.len()).map(|i| model.name(i).to_owned()).collect(),
-            point: point.to_vec(),
+impl Query {
+    /// The summary of no rows.
+    pub fn blank(&self, model: &Model) -> Summary {
+        Summary {
+            parameters: (0..self.point.len()).map(|i| model.name(i).to_owned()).collect(),
+            point: self.point.clone(),
             rows: 0,
             loss: 0.0,
-            triangle: Triangle::new(point.len() + 1).entries,
+            triangle: Triangle::new(self.point.len() + 1).entries,
             responses: Responses::default(),
             fault: None,
             fingerprint: 0,
-        };
-        Self { model, variables, noise, blank }
+        }
     }
 
-    pub fn answer(&self, mut rows: Rows) -> Result<Summary> {
-        let (mut summary, point) =
-            (Summary { rows: rows.len(), ..self.blank.clone() }, &self.blank.point);
+    pub fn answer(
+        &self,
+        model: &Arc<Model>,
+        variables: &[Variable],
+        noise: &Noise,
+        mut rows: Rows,
+    ) -> Result<Summary> {
+        let (mut summary, point) = (Summary { rows: rows.len(), ..self.blank(model) }, &self.point);
         if rows.is_empty() {
             return Ok(summary);
         }
-        weigh(&mut rows, self.noise)?;
-        let columns: Vec<&[f64]> = rows.columns.iter().map(|column| &**column).collect();
-        let block = downslope_kernel::Rows::new(&columns, rows.len());
-        let (bounds, mut factor) = (Bounds::NONE, Factor::new(point.len()));
-        let mut problem = Problem::new(self.model, self.variables, &bounds, block);
+        weigh(&mut rows, noise)?;
+        let (model, variables, noise) = (model.clone(), variables.to_vec(), noise.clone());
+        let mut input = Input { model, variables, bounds: Bounds::NONE, rows, noise, levels: None };
+        if self.is_first && input.noise.family != Family::Normal {
+            input.check_responses()?;
+        }
+        let (columns, mut factor) = (input.columns(), Factor::new(point.len()));
+        let block = downslope_kernel::Rows::new(&columns, summary.rows);
+        let mut problem = Problem::new(&input.model, &input.variables, &input.bounds, block);
+        problem.tune(self.tuning);
         problem.factor(point, &mut factor);
         summary.responses = Responses::of(&mut problem, point);
         if factor.rss.is_finite() {
-            // The normal matrix leaves nothing of meaning below the diagonal.
-            let stride = point.len() + 1;
-            (0..stride).for_each(|i| factor.triangle[i * stride..][..i].fill(0.0));
             (summary.loss, summary.triangle) = (factor.rss, factor.triangle);
         } else {
-            let solution = Solution { point: point.clone(), factor, stop: Stop::Undefined };
-            let verdict = Verdict::first_look(&mut problem, solution);
-            summary.fault =
-                Some(notes(&mut problem, &verdict, 0, &|row| rows.place(row)).join(" "));
+            summary.fault = Some(undefined(&mut problem, point, &|row| input.rows.place(row)));
         }
         Ok(summary)
     }

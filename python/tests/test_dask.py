@@ -128,7 +128,10 @@ def test_groups_are_spread_over_the_workers(frame: Any, kind: str) -> None:
         downslope.fit(DECAY, data, **keywords) for data in (spread(wells, 0, 900, 9000), wells)
     ]
     got, wanted = fits
-    pd.testing.assert_frame_equal(got.to_frame(), wanted.to_frame(), rtol=1e-8, atol=0)
+    # Each of the two aims to stop within 1e-8 of the minimum.
+    np.testing.assert_allclose(list(got.params.values()), list(wanted.params.values()), rtol=2e-8)
+    # A group's errors date from before its last step, whose length depends on its neighbours.
+    pd.testing.assert_frame_equal(got.to_frame(), wanted.to_frame(), rtol=1e-5, atol=0)
     assert got.notes == wanted.notes and (got.status != "converged").sum() == 1
 
 

@@ -164,6 +164,9 @@ message! {
     }
 }
 
+/// The fits of some groups, and the place of each among all.
+type Placed<'py> = (Bound<'py, Fits>, Vec<usize>);
+
 /// Fits each group where the partitions are, from the columns at `used` and with these `keywords`.
 pub fn fit_groups(
     data: &mut Data<'_>,
@@ -185,7 +188,7 @@ pub fn fit_groups(
     let (rows, notes, scales, name) = survey?.map_err(|error| raise(py, error))?;
     let partitions = data.partitions().expect("only partitions leave columns unread");
     let arguments = (formula, used, by, bitcode::encode(&scales), keywords);
-    let (labels, parts): (Bound<PyAny>, Vec<(Bound<Fits>, Vec<usize>)>) =
+    let (labels, parts): (Bound<PyAny>, Vec<Placed>) =
         partitions.bind(py).call_method1("_fit_groups", arguments)?.extract()?;
 
     let mut labels = Data::new([(&name, labels)].into_py_dict(py)?.as_any(), None)?;

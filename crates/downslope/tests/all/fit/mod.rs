@@ -1,5 +1,7 @@
 //! Fits against closed forms, known truths and their own invariances.
 
+mod coverage;
+
 use std::ops::ControlFlow;
 
 use downslope::{Error, Fit, Method, Report, Status, Table, fit};

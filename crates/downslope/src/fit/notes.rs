@@ -3,10 +3,10 @@
 use downslope_formula::syntax::is_plain_name;
 
 use super::fitter::Fitter;
-use super::noise::likelihood::pressed_row;
+use super::noise::likelihood::{impossible_row, pressed_row};
 use super::problem::Problem;
 use super::verdict::{Doubt, Verdict};
-use super::{Family, Fit, pattern};
+use super::{Fit, pattern};
 use crate::Status;
 use crate::report::text::{count, list, number};
 use crate::solve::Stop;
@@ -167,19 +167,26 @@ pub fn add_noise_notes(
 
 pub fn undefined(problem: &mut Problem, point: &[f64], place: &dyn Fn(usize) -> String) -> String {
     let (formula, rows, family) = (&problem.model.formula, problem.rows, problem.model.spec.family);
-    let values = problem.values(point);
+    let values = problem.values(point).to_vec();
     let at = list(
-        formula.variables.iter().zip(values).map(|(name, &x)| format!("{name} = {}", number(x, 6))),
+        formula
+            .variables
+            .iter()
+            .zip(&values)
+            .map(|(name, &x)| format!("{name} = {}", number(x, 6))),
     );
-    match formula.blame(values, rows.columns, rows.count) {
+    match formula.blame(&values, rows.columns, rows.count) {
         Some((fault, row)) => {
             let place = row.map(|row| format!(" on {}", place(row))).unwrap_or_default();
             format!(
                 "At {at}, {fault}{place}. Leave out such rows, change the model, or give starts where it is defined."
             )
         }
-        None if !matches!(family, Family::Normal | Family::Robust) => format!(
-            "At {at}, the model makes some response impossible under {family} noise, as a mean of zero does a count above it. Change the model, or give other starts."
+        None if let Some((row, mean, response)) = impossible_row(problem, &values) => format!(
+            "At {at}, the model is {} on {}, which cannot give a response of {} under {family} noise. Change the model, or give other starts.",
+            number(mean, 6),
+            place(row),
+            number(response, 6)
         ),
         None => format!(
             "At {at}, the sum of squares or its slope is not finite. Give starts closer to the data, or rescale them."

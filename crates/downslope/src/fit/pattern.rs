@@ -1,5 +1,6 @@
 //! Looks for structure left in the residuals.
 
+use super::Family;
 use super::problem::Problem;
 use crate::linalg::dot;
 
@@ -13,6 +14,18 @@ pub struct Pattern {
 }
 
 impl Pattern {
+    pub fn new(column: usize, ordered: &[f64], family: Family) -> Pattern {
+        let (lagged, rss) = (dot(&ordered[1..], ordered), dot(ordered, ordered));
+        let mut chance = rss / (ordered.len() as f64).sqrt();
+        if family.counts() {
+            // A long run of zeros has next to no residuals, so it does not add to the evidence.
+            chance = chance.max(
+                ordered.windows(2).map(|pair| (pair[0] * pair[1]).powi(2)).sum::<f64>().sqrt(),
+            );
+        }
+        Pattern { column, correlation: lagged / rss, strength: lagged / chance }
+    }
+
     /// Pure noise passes this about once in a thousand fits.
     pub fn is_obvious(&self) -> bool {
         self.strength > 3.0 && self.correlation > 0.15
@@ -36,14 +49,17 @@ pub fn find(problem: &mut Problem, point: &[f64]) -> Option<Pattern> {
     problem.with_sample(2048, 1, |sample| {
         let residuals = sample.residuals(point);
         let rss = dot(&residuals, &residuals);
-        let lagged = |ordered: &[f64]| dot(&ordered[1..], ordered) / rss;
+        let family = sample.model.spec.family;
         let along = |&column: &usize| {
             let x = sample.rows.columns[column];
-            let correlation = match is_sorted(x) {
-                true => lagged(&residuals),
-                false => lagged(&order_by(x).iter().map(|&row| residuals[row]).collect::<Vec<_>>()),
-            };
-            Pattern { column, correlation, strength: correlation * (residuals.len() as f64).sqrt() }
+            match is_sorted(x) {
+                true => Pattern::new(column, &residuals, family),
+                false => Pattern::new(
+                    column,
+                    &order_by(x).iter().map(|&row| residuals[row]).collect::<Vec<_>>(),
+                    family,
+                ),
+            }
         };
         let columns = sample
             .model

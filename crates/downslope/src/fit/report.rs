@@ -7,7 +7,7 @@ use serde::{Serialize, Serializer};
 
 use super::covariance::Covariance;
 use super::fitter::Fitter;
-use super::noise::robust::Misses;
+use super::noise::misses::Misses;
 use super::problem::Problem;
 use super::verdict::{Doubt, Verdict};
 use super::{Bootstrap, Curve, Derived, Family, Noise};

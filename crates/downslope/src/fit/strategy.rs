@@ -6,8 +6,8 @@ use super::search::{MOST_NONLINEAR, search};
 use super::uncertainty::{Uncertainty, is_sharp};
 use super::verdict::{Doubt, Verdict};
 use super::{offset, pattern};
+use crate::solve::least_squares::Residuals;
 use crate::solve::least_squares::normal::Few;
-use crate::solve::least_squares::{Factor, Residuals};
 use crate::solve::{Driver, Stop, Tolerances};
 use crate::{Options, Watcher};
 
@@ -136,20 +136,21 @@ fn by_likelihood(
     if is_over || ending.stop == Stop::IterationLimit && options.iterations.is_some() {
         solution.stop = ending.stop;
     }
-    let values = problem.values(&solution.point).to_vec();
-    if let Some(floor) = likelihood::pressed_floor(problem, &values) {
-        let loss = solution.factor.rss;
-        problem.tune(floor);
-        problem.factor(&solution.point, &mut solution.factor);
-        let verdict = Verdict::first_look(problem, solution);
-        problem.tune(0.0);
-        let factor = Factor { rss: loss, ..verdict.solution.factor };
-        return Verdict { solution: Solution { factor, ..verdict.solution }, ..verdict };
-    }
     let mut verdict = Verdict::first_look(problem, solution);
     verdict.doubts.extend(ending.doubts);
     if verdict.solution.stop != Stop::Interrupted && driver.iterations < driver.limit {
         verdict.examine(problem, &mut side);
+    }
+    let values = problem.values(&verdict.solution.point).to_vec();
+    if let Some(floor) =
+        likelihood::pressed_floor(problem, &values).filter(|_| verdict.solution.converged())
+    {
+        let (mut solution, loss) = (verdict.solution.clone(), verdict.solution.factor.rss);
+        problem.tune(floor);
+        problem.factor(&solution.point, &mut solution.factor);
+        verdict = Verdict::first_look(problem, solution);
+        verdict.solution.factor.rss = loss;
+        problem.tune(0.0);
     }
     verdict
 }

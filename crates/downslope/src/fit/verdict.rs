@@ -101,8 +101,13 @@ impl Verdict {
         if linear == problem.size() {
             return;
         }
+        // Where outcomes are fitted exactly no slope is left, so no parameter follows another unasked.
+        let is_loose = |&i: &usize| !(self.uncertainty.errors[i] < self.solution.point[i].abs());
+        let counts = problem.model.spec.family.counts();
+        let along: Vec<usize> = (0..problem.size()).filter(|i| counts && is_loose(i)).collect();
         let runaway = problem.with_sample(2000, 1, |sample| {
-            (linear..sample.size()).find(|&i| runs_off(sample, &self.solution.point, i, driver))
+            (linear..sample.size())
+                .find(|&i| runs_off(sample, &self.solution.point, i, &along, driver))
         });
         let Solution { point, factor, stop } = &self.solution;
         let deviation = problem.variance(factor.rss).sqrt();
@@ -172,7 +177,14 @@ fn pinned(
 }
 
 /// Whether the fit is no worse however far out the parameter goes, but is worse further in.
-fn runs_off(problem: &mut Problem, point: &[f64], i: usize, driver: &mut Driver) -> bool {
+/// Those `along` may have to go in step with it.
+fn runs_off(
+    problem: &mut Problem,
+    point: &[f64],
+    i: usize,
+    along: &[usize],
+    driver: &mut Driver,
+) -> bool {
     let (low, high) = problem.bounds.range(i);
     if (if point[i] > 0.0 { high } else { low }).is_finite() || point[i] == 0.0 {
         return false;
@@ -184,7 +196,12 @@ fn runs_off(problem: &mut Problem, point: &[f64], i: usize, driver: &mut Driver)
     let mut walk = |factor: f64, steps: usize| {
         let mut at = here.point.clone();
         for step in 0..steps {
-            let next = pinned(problem, &at, i, at[i] * factor, driver);
+            let value = at[i] * factor;
+            let mut next = pinned(problem, &at, i, value, driver);
+            if next.rss() > ceiling && along.len() > 1 {
+                along.iter().for_each(|&other| at[other] *= factor);
+                next = pinned(problem, &at, i, value, driver);
+            }
             if next.rss() > ceiling || next.point[i].abs() < 1e-100 {
                 return (step, next.rss() > ceiling && next.rss().is_finite());
             }

@@ -22,11 +22,17 @@ pub fn introduce(
 }
 
 /// An interval, rounded as its estimate is.
-pub fn span([low, high]: [f64; 2], error: f64) -> String {
-    // An end that is far closer than the error suggests still gets its digits.
+pub fn span([low, high]: [f64; 2], value: f64, error: f64) -> String {
+    // An end that is far closer or further than the error suggests gets digits of its own.
     let round = |end: f64| match error.min(high - low) {
-        error if error.is_finite() && (error < end.abs() || low < 0.0 && high > 0.0) => {
+        error
+            if (end - value).abs() < 100.0 * error
+                && (error < end.abs() || low < 0.0 && high > 0.0) =>
+        {
             rounded_to(end, error)
+        }
+        error if error.is_finite() && end.abs() > 100.0 * (end - value).abs() => {
+            rounded_to(end, (end - value).abs())
         }
         _ => number(end, 3),
     };
@@ -70,7 +76,9 @@ impl Fit {
                 }
                 () => vec![name.clone(), number(value, 7), "none".into()],
             };
-            row.extend(columns.iter().map(|(_, intervals)| span(intervals.values()[place], error)));
+            row.extend(
+                columns.iter().map(|(_, intervals)| span(intervals.values()[place], value, error)),
+            );
             rows.push(row);
         }
         table(f, &rows)

@@ -35,6 +35,8 @@ pub fn rounded_to(value: f64, error: f64) -> String {
     } else {
         format!("{:.*}", (shift - last) as usize, value / 10f64.powf(shift.into()))
     };
+    let text =
+        if text.bytes().all(|byte| b"-0.".contains(&byte)) { text.replace('-', "") } else { text };
     if shift == 0 { text } else { format!("{text}e{shift}") }
 }
 
@@ -91,6 +93,7 @@ mod tests {
         assert_eq!(rounded_to(3.036345e-19, 2.2182e-21), "3.036e-19");
         assert_eq!(rounded_to(-7086428.84, 94561.87), "-7086000");
         assert_eq!(rounded_to(1.23456, 0.0996), "1.23");
+        assert_eq!(rounded_to(-1e-9, 0.006), "0.0000");
         assert_eq!(rounded_to(2.0, 0.0), "2");
         assert_eq!(rounded_to(2.5, f64::NAN), "2.5");
     }

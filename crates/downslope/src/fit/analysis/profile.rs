@@ -76,12 +76,6 @@ impl Profile<'_> {
         );
         fitter.probe(self.values, self.tuning, &needed, &mut |residuals, places| {
             let ranges = places.iter().map(|&place| ranges[place]).collect();
-            // A huge error says little of where the loss starts to rise on the side towards zero.
-            let reach = if reach > 1e3 * estimate.abs() && reach.is_finite() && estimate != 0.0 {
-                0.5 * estimate.abs()
-            } else {
-                reach
-            };
             let mut walk = Walk {
                 profile: self,
                 residuals,
@@ -109,6 +103,11 @@ impl Walk<'_, '_> {
             .position(|&place| matches!(self.subject, Subject::Parameter(i) if i == place))
     }
 
+    /// An end that was only approached is as a rule at zero.
+    fn tidy(&self, end: f64) -> f64 {
+        if end.abs() < 1e-8 * self.reach.min(self.estimate.abs()) { 0.0 } else { end }
+    }
+
     fn end(&mut self, way: f64) -> Option<f64> {
         let point = self.places.iter().map(|&place| self.profile.values[place]).collect();
         let mut inside =
@@ -125,6 +124,11 @@ impl Walk<'_, '_> {
             if inside.distance > FURTHEST * self.reach.max(self.estimate.abs()) {
                 return Some(way * f64::INFINITY);
             }
+            // Many a model breaks down at zero and recovers beyond, so that is no place to leap over.
+            let to_zero = -way * self.estimate;
+            if inside.distance < 0.999 * to_zero {
+                distance = distance.min(0.9 * to_zero + 0.1 * inside.distance);
+            }
             let stand = self.stand(way, distance.min(room), &inside, before.as_ref())?;
             if (stand.height - 1.0).abs() < 1e-4 && stand.slope * stand.distance > 1e-2 {
                 return Some(stand.value + way * (1.0 - stand.height) / stand.slope);
@@ -133,19 +137,20 @@ impl Walk<'_, '_> {
             if stand.height < 1.0 {
                 if way * (stand.value - self.estimate) < 0.5 * stand.distance {
                     // The quantity cannot be pulled any further.
-                    return Some(way * (way * stand.value).max(way * inside.value));
+                    return Some(self.tidy(way * (way * stand.value).max(way * inside.value)));
                 }
                 outside = outside.filter(|outside| outside.distance > stand.distance);
                 before = Some(std::mem::replace(&mut inside, stand));
             } else if stand.distance - inside.distance <= 1e-9 * stand.distance {
                 // A jump, or the edge of where the model is defined.
-                return Some(inside.value);
+                return Some(self.tidy(inside.value));
             } else {
                 outside = Some(stand);
             }
+            let furthest = (2.5 * inside.distance).max(self.reach);
             distance = match &outside {
-                None if aim > inside.distance => aim.min(2.5 * inside.distance),
-                None => 2.5 * inside.distance,
+                None if aim > inside.distance => aim.min(furthest),
+                None => furthest,
                 // Seen from close by, what looked like the far side may have been only a poor fit.
                 Some(outside) if outside.distance - inside.distance <= 1e-9 * outside.distance => {
                     outside.distance

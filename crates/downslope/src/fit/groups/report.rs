@@ -179,7 +179,7 @@ impl fmt::Display for Fits {
                 match (value.is_nan(), error.is_nan()) {
                     (true, _) => String::new(),
                     _ if has_limits && !interval[0].is_nan() => {
-                        format!("{} ({})", rounded_to(value, error), span(interval, error))
+                        format!("{} ({})", rounded_to(value, error), span(interval, value, error))
                     }
                     (_, true) => number(value, 7),
                     _ => format!("{} ± {}", rounded_to(value, error), rounded_to(error, error)),

@@ -100,7 +100,10 @@ pub fn judge(
         1 => fit.notes.push(notes::numb(&named(&tangled))),
         _ => fit.notes.push(notes::inseparable(&named(&tangled))),
     }
-    fit.notes.extend((!numb.is_empty()).then(|| notes::numb(&named(&numb))));
+    let mut unexplained = numb.clone();
+    unexplained.retain(|&i| !matches!(stop, Stop::Unbounded { variable, .. } if variable == i));
+    unexplained.dedup();
+    fit.notes.extend((!unexplained.is_empty()).then(|| notes::numb(&named(&unexplained))));
     let is_held =
         |i: usize| values[i] <= blocks.variables[i].low || values[i] >= blocks.variables[i].high;
     let pressed = (0..values.len()).filter(|&i| is_held(i) && !blocks.variables[i].fixed);
@@ -297,29 +300,19 @@ fn follow(factor: &Factor, count: usize, follows: &mut Vec<f64>) {
 fn pattern(blocks: &Blocks, ending: &Ending) -> Option<Pattern> {
     const MOST_ROWS: usize = 1024;
     let &column = blocks.levels.pooled.predictors.first()?;
-    let (mut rows, mut lagged, mut rss) = (0, 0.0, 0.0);
+    let mut ordered = Vec::new();
     for group in
         (0..blocks.layout.count()).take_while(|&group| blocks.layout.rows(group).start < MOST_ROWS)
     {
         blocks.with_group(group, &ending.values, ending.tuning, |problem, point| {
             problem.with_sample(MOST_ROWS, 1, |sample| {
                 let residuals = sample.residuals(point);
-                let ordered: Vec<f64> = order_by(sample.rows.columns[column])
-                    .iter()
-                    .map(|&row| residuals[row])
-                    .collect();
-                (rows, lagged, rss) = (
-                    rows + ordered.len(),
-                    lagged + dot(&ordered[1..], &ordered),
-                    rss + dot(&ordered, &ordered),
+                ordered.extend(
+                    order_by(sample.rows.columns[column]).iter().map(|&row| residuals[row]),
                 );
             })
         });
     }
-    let correlation = lagged / rss;
-    (ending.loss > 1e-20 * blocks.energy).then(|| Pattern {
-        column,
-        correlation,
-        strength: correlation * (rows as f64).sqrt(),
-    })
+    (ending.loss > 1e-20 * blocks.energy)
+        .then(|| Pattern::new(column, &ordered, blocks.model.spec.family))
 }

@@ -53,6 +53,25 @@ fn first_floor(family: Family) -> f64 {
     if family == Family::Poisson { 1.0 } else { 0.1 }
 }
 
+/// How far the model is inside the range that a mean can have.
+fn room(family: Family, mean: f64, response: f64) -> f64 {
+    match family {
+        Family::Normal | Family::Robust => f64::INFINITY,
+        Family::Poisson => mean,
+        Family::Binomial => mean.min(1.0 - mean),
+        Family::Relative => mean / response,
+    }
+}
+
+/// A row whose response the model rules out, with the two of them.
+pub fn impossible_row(fitter: &dyn Fitter, values: &[f64]) -> Option<(usize, f64, f64)> {
+    let (family, [means, responses, _]) = (fitter.model().spec.family, fitter.sides(values));
+    let mut rows = (0..means.len()).map(|row| (row, means[row], responses[row]));
+    rows.find(|&(_, mean, response)| {
+        room(family, mean, response) <= 0.0 && (mean - response).abs() > EDGE
+    })
+}
+
 /// Descends under ever lower floors until no row meets one, and then under none.
 pub fn settle(fitter: &mut dyn Fitter, mut values: Vec<f64>, driver: &mut Driver) -> Ending {
     let family = fitter.model().spec.family;
@@ -64,11 +83,8 @@ pub fn settle(fitter: &mut dyn Fitter, mut values: Vec<f64>, driver: &mut Driver
         }
         values = ending.values;
         let [means, responses, _] = fitter.sides(&values);
-        let room = means.iter().zip(&responses).map(|(&mean, &response)| match family {
-            Family::Binomial => mean.min(1.0 - mean),
-            Family::Relative => mean / response,
-            _ => mean,
-        });
+        let room =
+            means.iter().zip(&responses).map(|(&mean, &response)| room(family, mean, response));
         // A model that only comes close to the edge, as a decay does, needs no help to stay inside.
         floor = if room.fold(f64::INFINITY, f64::min) > 0.0 { 0.0 } else { floor / 10.0 };
     }
@@ -79,7 +95,7 @@ pub fn settle(fitter: &mut dyn Fitter, mut values: Vec<f64>, driver: &mut Driver
 pub fn pressed_row(fitter: &dyn Fitter, values: &[f64]) -> Option<usize> {
     let family = Some(fitter.model().spec.family).filter(|family| family.counts())?;
     let [means, ..] = fitter.sides(values);
-    means.iter().position(|&mean| mean < 0.0 || mean > 1.0 && family == Family::Binomial)
+    means.iter().position(|&mean| room(family, mean, 1.0) < 0.0)
 }
 
 /// The floor under which to take the errors of a pressed fit. The edge itself would make them

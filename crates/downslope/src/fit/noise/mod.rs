@@ -6,7 +6,8 @@
 
 pub(super) mod likelihood;
 pub(super) mod losses;
-pub(super) mod robust;
+pub(super) mod misses;
+mod robust;
 
 use std::fmt;
 use std::str::FromStr;

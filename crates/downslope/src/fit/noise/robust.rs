@@ -7,113 +7,15 @@
 
 use fastrand::Rng;
 
+use super::misses::{Misses, RESISTANT};
 use crate::fit::fitter::{Ending, Fitter};
 use crate::fit::pattern::order_by;
 use crate::linalg::norm;
 use crate::solve::{Driver, Stop};
-use crate::statistics::{coverage_factor, median};
+use crate::statistics::median;
 
-/// The cut-offs, in scales, of the fit and of the scale itself.
+/// The cut-off of the fit, in scales.
 const EFFICIENT: f64 = 4.685;
-const RESISTANT: f64 = 1.547_645;
-
-/// The weighted residuals at one point.
-pub struct Misses {
-    pub of_row: Vec<f64>,
-    pub weights: Vec<f64>,
-    /// The rows with any weight, less the parameters.
-    dof: usize,
-    /// Any scatter below this is rounding error.
-    rounding: f64,
-}
-
-impl Misses {
-    pub fn at(fitter: &dyn Fitter, values: &[f64]) -> Misses {
-        let [mut of_row, mut sizes, weights] = fitter.sides(values);
-        for ((miss, response), weight) in of_row.iter_mut().zip(&mut sizes).zip(&weights) {
-            (*miss, *response) = ((*response - *miss) * weight, (*response * weight).abs());
-        }
-        sizes.retain(|&size| size > 0.0);
-        let dof =
-            weights.iter().filter(|&&weight| weight > 0.0).count().saturating_sub(fitter.size());
-        Misses { of_row, weights, dof, rounding: (1e-11 * median(&mut sizes)).max(1e-150) }
-    }
-
-    /// The scale at which the bisquare losses, each at most 1, add up to half the degrees of freedom.
-    fn scale(&self) -> f64 {
-        if !self.of_row.iter().all(|miss| miss.is_finite()) {
-            return f64::INFINITY;
-        }
-        let mut sizes: Vec<f64> =
-            self.of_row.iter().map(|miss| miss.abs()).filter(|&size| size > 0.0).collect();
-        let (mut scale, wanted) =
-            (median(&mut sizes).max(self.rounding), self.dof.max(1) as f64 / 2.0);
-        for _ in 0..200 {
-            let (mut total, mut slope) = (0.0, 0.0);
-            for size in &sizes {
-                let v = (size / (RESISTANT * scale)).powi(2).min(1.0);
-                total += 1.0 - (1.0 - v).powi(3);
-                slope += 6.0 * v * (1.0 - v).powi(2);
-            }
-            // Newton's step in the logarithm, held back where few rows set the slope.
-            let step = ((total - wanted) / slope.max(0.1 * wanted)).clamp(-0.5, 0.5);
-            scale *= step.exp();
-            if step.abs() < 1e-10 || scale < self.rounding {
-                break;
-            }
-        }
-        scale.max(self.rounding)
-    }
-
-    /// How precise the fit with this cut-off is, by Huber's formula on the rows that have any say.
-    pub fn precision(&self, cutoff: f64) -> Precision {
-        let (mut kept, mut pulls, mut slopes, mut squared_slopes, mut weights) =
-            (0, 0.0, 0.0, 0.0, 0.0);
-        let mut given = 0;
-        for (&miss, _) in self.of_row.iter().zip(&self.weights).filter(|(_, weight)| **weight > 0.0)
-        {
-            given += 1;
-            let v = (miss / cutoff).powi(2);
-            if v < 1.0 {
-                let (weight, slope) = ((1.0 - v).powi(2), (1.0 - v) * (1.0 - 5.0 * v));
-                kept += 1;
-                pulls += (miss * weight).powi(2);
-                (slopes, squared_slopes, weights) =
-                    (slopes + slope, squared_slopes + slope * slope, weights + weight);
-            }
-        }
-        let (count, dof) = (kept as f64, self.dof.saturating_sub(given - kept));
-        let (slope, weight) = (slopes / count, weights / count);
-        let correction =
-            1.0 + (1.0 - dof as f64 / count) * (squared_slopes / count / (slope * slope) - 1.0);
-        let deviation = if dof == 0 {
-            f64::NAN
-        } else {
-            correction * (pulls / dof as f64 * weight).sqrt() / slope
-        };
-        // Normal noise passes this on some row in about one fit of fifty.
-        let limit = (deviation * coverage_factor(1.0 - 0.02 / count, Some(dof)))
-            .min(cutoff)
-            .max(self.rounding);
-        let outliers =
-            (0..self.of_row.len()).filter(|&row| self.of_row[row].abs() >= limit).collect();
-        Precision {
-            deviation,
-            rise: deviation.powi(2) * slope / weight,
-            ignored: given - kept,
-            outliers,
-        }
-    }
-}
-
-pub struct Precision {
-    pub deviation: f64,
-    /// How much the loss rises one standard error from its minimum.
-    pub rise: f64,
-    /// The number of rows beyond the cut-off.
-    pub ignored: usize,
-    pub outliers: Vec<usize>,
-}
 
 pub fn solve(fitter: &mut dyn Fitter, always_search: bool, driver: &mut Driver) -> Ending {
     let weights = fitter.rough_factors();
@@ -121,43 +23,53 @@ pub fn solve(fitter: &mut dyn Fitter, always_search: bool, driver: &mut Driver) 
     if plain.is_hopeless() {
         return plain;
     }
+    let [_, responses, _] = fitter.sides(&plain.values);
     let mut best = settle(fitter, plain.values, Start::Pulled, driver);
-    for turn in 0..4 {
-        if best.stop == Stop::Interrupted {
-            break;
-        }
-        let mut search = |fitter: &mut dyn Fitter, factors: Option<Vec<f64>>| {
-            Some(fitter.least_squares(&factors?, None, always_search, driver).values)
-        };
-        let start = match turn {
-            0 => fitter.start(),
-            1 => {
-                let smooth = smooth_rows(fitter, &best.values, &weights);
-                search(fitter, smooth)
+    let mut tried = vec![weights.clone()];
+    for turn in 0..5 {
+        let factors = match turn {
+            _ if best.stop == Stop::Interrupted => break,
+            1 => smooth_rows(fitter, &responses, &weights, 3),
+            2 => smooth_rows(fitter, &responses, &weights, 8),
+            4 => {
+                let working = fitter.working_factors(&best.values, best.tuning);
+                Some(
+                    working
+                        .iter()
+                        .zip(&weights)
+                        .map(|(&factor, &weight)| if factor < 0.1 * weight { 0.0 } else { weight })
+                        .collect(),
+                )
             }
-            2 => from_few_rows(fitter, &best.values, &weights, driver),
-            _ => {
-                let factors = fitter.working_factors(&best.values, best.tuning);
-                let any_dropped =
-                    factors.iter().zip(&weights).any(|(factor, weight)| *factor < 0.1 * weight);
-                search(fitter, any_dropped.then_some(factors))
-            }
+            _ => None,
         };
-        let Some(start) = start else { continue };
-        let other = settle(fitter, start, Start::Clean, driver);
-        // A slightly smaller scale can always be had by disowning good rows.
-        let gain = if other.sound == best.sound {
-            0.8
-        } else if other.sound {
-            1.05
-        } else {
-            0.5
+        let start = match (turn, factors.filter(|factors| !tried.contains(factors))) {
+            (0, _) => fitter.start(),
+            (3, _) => from_few_rows(fitter, &best.values, &weights, driver),
+            (_, factors) => factors.map(|factors| {
+                let ending = fitter.least_squares(&factors, None, always_search, driver);
+                tried.push(factors);
+                ending.values
+            }),
         };
-        if other.tuning < gain * best.tuning || other.stop == Stop::Interrupted {
+        if let Some(other) = start.map(|start| settle(fitter, start, Start::Clean, driver))
+            && (other.stop == Stop::Interrupted || is_better(fitter, &other, &best))
+        {
             best = other;
         }
     }
     best
+}
+
+/// A slightly smaller scale can always be had by disowning good rows. So between like scales it is
+/// the loss at the larger one that decides.
+fn is_better(fitter: &dyn Fitter, other: &Ending, best: &Ending) -> bool {
+    let loss =
+        |ending: &Ending| Misses::at(fitter, &ending.values).loss(other.tuning.max(best.tuning));
+    match other.tuning / best.tuning {
+        0.6..1.6 => loss(other) + if other.sound && !best.sound { -0.1 } else { 1e-3 } < loss(best),
+        ratio => ratio < 1.0,
+    }
 }
 
 #[derive(PartialEq)]
@@ -187,29 +99,33 @@ fn settle(fitter: &mut dyn Fitter, values: Vec<f64>, start: Start, driver: &mut 
     ending
 }
 
-/// Weights without the rows that stand out from their neighbours, whatever the model is.
-fn smooth_rows(fitter: &dyn Fitter, values: &[f64], weights: &[f64]) -> Option<Vec<f64>> {
-    const REACH: usize = 3;
-    let [_, responses, _] = fitter.sides(values);
+/// Weights without the rows that stand out from the median of their neighbours, `reach` on each side.
+/// This needs no model. Outliers that crowd together may pass once, so it is done twice.
+fn smooth_rows(
+    fitter: &dyn Fitter,
+    responses: &[f64],
+    weights: &[f64],
+    reach: usize,
+) -> Option<Vec<f64>> {
     let &[predictor] = &fitter.model().predictors[..] else { return None };
-    let mut jumps = vec![0.0; responses.len()];
+    let mut smooth = vec![0.0; weights.len()];
     for group in fitter.groups() {
-        let order = order_by(&fitter.rows().columns[predictor][group.clone()]);
-        for (place, &row) in order.iter().enumerate() {
-            let near = &order[place.saturating_sub(REACH)..order.len().min(place + REACH + 1)];
-            let mut near: Vec<f64> = near.iter().map(|&row| responses[group.start + row]).collect();
-            let (row, middle) = (group.start + row, median(&mut near));
-            near.iter_mut().for_each(|response| *response = (*response - middle).abs());
-            jumps[row] = (responses[row] - middle).abs() / median(&mut near);
+        let mut order = order_by(&fitter.rows().columns[predictor][group.clone()]);
+        order.iter_mut().for_each(|row| *row += group.start);
+        for _ in 0..2 {
+            let jump = |(place, &row): (usize, &usize)| {
+                let near = &order[place.saturating_sub(reach)..order.len().min(place + reach + 1)];
+                let mut near: Vec<f64> = near.iter().map(|&row| responses[row]).collect();
+                let middle = median(&mut near);
+                near.iter_mut().for_each(|response| *response = (*response - middle).abs());
+                (responses[row] - middle).abs() / median(&mut near)
+            };
+            let mut jumps = order.iter().enumerate().map(jump).collect::<Vec<_>>().into_iter();
+            order.retain(|_| !(jumps.next() > Some(5.0)));
         }
+        order.into_iter().for_each(|row| smooth[row] = weights[row]);
     }
-    let smooth: Vec<f64> = weights
-        .iter()
-        .zip(&jumps)
-        .map(|(&weight, &jump)| if jump > 6.0 { 0.0 } else { weight })
-        .collect();
-    (smooth != weights && smooth.iter().filter(|&&weight| weight > 0.0).count() > fitter.size())
-        .then_some(smooth)
+    (smooth.iter().filter(|&&weight| weight > 0.0).count() > fitter.size()).then_some(smooth)
 }
 
 /// The best of many fits to a few random rows. Only this can unmask outliers far out along a

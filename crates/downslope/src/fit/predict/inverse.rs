@@ -75,30 +75,26 @@ impl Line<'_> {
         [from, to]
     }
 
-    /// Where the model crosses `response`, each with the place on the grid just before.
-    fn crossings(
+    /// If the model passes `response` just after the place `i` on the grid: that place with the
+    /// solution, or nothing if it passes by way of a pole.
+    fn crossing(
         &self,
         grid: &[f64],
         values: &[[f64; 6]],
         response: f64,
-        stretches: impl Iterator<Item = usize>,
-    ) -> Vec<(usize, f64)> {
-        let crossing = |i: usize| {
-            let [here, next] = [i, i + 1].map(|i| values[i][0] - response);
-            if here == 0.0 && next != 0.0 && (i == 0 || values[i - 1][0] != response) {
-                return Some((i, grid[i]));
-            }
-            let is_change = here < 0.0 && next > 0.0 || here > 0.0 && next < 0.0;
-            let ends = is_change.then(|| {
-                self.edge([grid[i], grid[i + 1]], |at| (at[0] < response) == (here < 0.0))
-            })?;
-            // The sign also changes at a pole.
-            (self.at(&ends[..1])[0][0] - response)
-                .abs()
-                .le(&here.abs().max(next.abs()))
-                .then_some((i, ends[1]))
-        };
-        stretches.filter_map(crossing).collect()
+        i: usize,
+    ) -> Option<Option<(usize, f64)>> {
+        let [here, next] = [i, i + 1].map(|i| values[i][0] - response);
+        if here == 0.0 && next != 0.0 && (i == 0 || values[i - 1][0] != response) {
+            return Some(Some((i, grid[i])));
+        }
+        let is_change = here < 0.0 && next > 0.0 || here > 0.0 && next < 0.0;
+        let ends = is_change
+            .then(|| self.edge([grid[i], grid[i + 1]], |at| (at[0] < response) == (here < 0.0)))?;
+        let miss = (self.at(&ends[..1])[0][0] - response).abs();
+        Some(
+            (miss <= here.abs().min(next.abs()).max(1e-6 * response.abs())).then_some((i, ends[1])),
+        )
     }
 
     /// The ends of the stretch around a solution where the band from `band` on holds `response`.
@@ -157,13 +153,17 @@ pub fn solve(predictor: &Predictor, table: &Table, factor: f64) -> Result<Listin
                 factor,
             };
             let values = line.at(&grid);
-            let mut found = line.crossings(&grid, &values, response, inside.clone());
+            let mut found: Vec<_> = inside
+                .clone()
+                .filter_map(|i| line.crossing(&grid, &values, response, i)?)
+                .collect();
             if found.is_empty() {
-                let lower = line.crossings(&grid, &values, response, 0..inside.start).pop();
-                let upper = line
-                    .crossings(&grid, &values, response, inside.end..grid.len() - 1)
-                    .first()
-                    .copied();
+                // Past a pole the curve is another one, of which the data say nothing.
+                let nearest = |stretches: &mut dyn Iterator<Item = usize>| {
+                    stretches.filter_map(|i| line.crossing(&grid, &values, response, i)).next()?
+                };
+                let lower = nearest(&mut (0..inside.start).rev());
+                let upper = nearest(&mut (inside.end..grid.len() - 1));
                 let distance = |&(_, x): &(usize, f64)| (span[0] - x).max(x - span[1]);
                 found.extend(
                     lower

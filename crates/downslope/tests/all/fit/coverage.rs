@@ -48,12 +48,19 @@ fn decay() -> Case {
 impl Case {
     fn table(&self, xs: &[f64], ys: Vec<f64>) -> Table<'static> {
         let groups: Vec<f64> = (0..xs.len()).map(|row| (row % 4) as f64).collect();
-        let weights: Vec<f64> = xs.iter().map(|&x| self.weight.map_or(1.0, |weight| weight(x))).collect();
-        Table::new().column("x", xs.to_vec()).column("y", ys).column("g", groups).column("w", weights)
+        let weights: Vec<f64> =
+            xs.iter().map(|&x| self.weight.map_or(1.0, |weight| weight(x))).collect();
+        Table::new()
+            .column("x", xs.to_vec())
+            .column("y", ys)
+            .column("g", groups)
+            .column("w", weights)
     }
 
     fn responses(&self, rng: &mut Rng, xs: &[f64]) -> Vec<f64> {
-        let draw = |(row, &x): (usize, &f64)| (self.draw)(rng, (self.mean)(x, row % 4), self.weight.map_or(1.0, |weight| weight(x)));
+        let draw = |(row, &x): (usize, &f64)| {
+            (self.draw)(rng, (self.mean)(x, row % 4), self.weight.map_or(1.0, |weight| weight(x)))
+        };
         xs.iter().enumerate().map(draw).collect()
     }
 
@@ -71,13 +78,25 @@ impl Case {
                 ys[rng.random_range(..self.xs.len())] += self.blunder;
             }
             let table = self.table(&self.xs, ys);
-            let job = fit(self.formula, &table).noise(self.family).weights(self.weight.map(|_| "w")).derive(self.derived.0);
+            let job = fit(self.formula, &table)
+                .noise(self.family)
+                .weights(self.weight.map(|_| "w"))
+                .derive(self.derived.0);
             let job = self.truth.iter().fold(job, |job, &(name, value)| job.start(name, value));
-            let fit = job.profile(true).bootstrap((!is_indexed).then_some(400)).seed(trial as u64).run().unwrap();
+            let fit = job
+                .profile(true)
+                .bootstrap((!is_indexed).then_some(400))
+                .seed(trial as u64)
+                .run()
+                .unwrap();
             let mut plain = fit.clone();
             (plain.profile, plain.bootstrap) = (None, None);
-            let bootstrap = fit.bootstrap.as_ref().map(|bootstrap| ("bootstrap", bootstrap.intervals.clone()));
-            for (method, intervals) in [("stderr", plain.intervals()), ("profile", fit.intervals())].into_iter().chain(bootstrap) {
+            let bootstrap =
+                fit.bootstrap.as_ref().map(|bootstrap| ("bootstrap", bootstrap.intervals.clone()));
+            for (method, intervals) in [("stderr", plain.intervals()), ("profile", fit.intervals())]
+                .into_iter()
+                .chain(bootstrap)
+            {
                 for &(name, truth) in self.truth.iter().chain([&("d", self.derived.1)]) {
                     count(format!("{method} {name}"), intervals[name], truth);
                 }
@@ -85,19 +104,30 @@ impl Case {
             let measured = self.responses(&mut rng, &self.new);
             let bands = fit.bands(&self.table(&self.new, measured.clone()), None).unwrap();
             for (row, &x) in self.new.iter().enumerate() {
-                let ends = |band: &str| ["low", "high"].map(|end| bands[&format!("{band}_{end}")][row]);
+                let ends =
+                    |band: &str| ["low", "high"].map(|end| bands[&format!("{band}_{end}")][row]);
                 count(format!("confidence band at {x}"), ends("confidence"), (self.mean)(x, row));
                 // A band cannot hold exactly 95% of whole numbers at each place, only on the whole.
                 count("prediction band".into(), ends("prediction"), measured[row]);
             }
             let weight = self.weight.map_or(1.0, |weight| weight(self.new[1]));
-            let one = Table::new().column("y", vec![measured[1]]).column("g", vec![1.0]).column("w", vec![weight]);
+            let one = Table::new()
+                .column("y", vec![measured[1]])
+                .column("g", vec![1.0])
+                .column("w", vec![weight]);
             let inverse = fit.invert(&one, None).unwrap();
             if !self.family.counts() {
-                count("inverse".into(), [inverse["prediction_low"][0], inverse["prediction_high"][0]], self.new[1]);
+                count(
+                    "inverse".into(),
+                    [inverse["prediction_low"][0], inverse["prediction_high"][0]],
+                    self.new[1],
+                );
             }
         }
-        let rates: BTreeMap<_, _> = hits.into_iter().map(|(what, (inside, all))| (what, (1000 * inside / all) as f64 / 10.0)).collect();
+        let rates: BTreeMap<_, _> = hits
+            .into_iter()
+            .map(|(what, (inside, all))| (what, (1000 * inside / all) as f64 / 10.0))
+            .collect();
         println!("{} with {} noise: {rates:#?}", self.formula, self.family);
         assert!(rates.values().all(|rate| (93.0..=97.0).contains(rate)));
     }
@@ -115,12 +145,22 @@ fn weighted_noise() {
 
 #[test]
 fn poisson_noise() {
-    Case { family: Family::Poisson, draw: |rng, mean, _| rng.sample(Poisson::new(mean).unwrap()), ..decay() }.check();
+    Case {
+        family: Family::Poisson,
+        draw: |rng, mean, _| rng.sample(Poisson::new(mean).unwrap()),
+        ..decay()
+    }
+    .check();
 }
 
 #[test]
 fn relative_noise() {
-    Case { family: Family::Relative, draw: |rng, mean, _| mean * (1.0 + 0.1 * normal(rng)), ..decay() }.check();
+    Case {
+        family: Family::Relative,
+        draw: |rng, mean, _| mean * (1.0 + 0.1 * normal(rng)),
+        ..decay()
+    }
+    .check();
 }
 
 #[test]
@@ -138,7 +178,9 @@ fn binomial_noise() {
         xs: (0..11).map(f64::from).collect(),
         mean: |x, _| 1.0 / (1.0 + (-0.8 * (x - 5.0)).exp()),
         weight: Some(|_| 30.0),
-        draw: |rng, mean, trials| rng.sample(Binomial::new(trials as u64, mean).unwrap()) as f64 / trials,
+        draw: |rng, mean, trials| {
+            rng.sample(Binomial::new(trials as u64, mean).unwrap()) as f64 / trials
+        },
         ..decay()
     }
     .check();
@@ -148,7 +190,14 @@ fn binomial_noise() {
 fn indexed_parameters() {
     Case {
         formula: "y ~ a[g]*exp(-x/tau) + c",
-        truth: &[("a[0]", 40.0), ("a[1]", 45.0), ("a[2]", 50.0), ("a[3]", 55.0), ("tau", 4.0), ("c", 1.0)],
+        truth: &[
+            ("a[0]", 40.0),
+            ("a[1]", 45.0),
+            ("a[2]", 50.0),
+            ("a[3]", 55.0),
+            ("tau", 4.0),
+            ("c", 1.0),
+        ],
         derived: ("d = a[1]/a[0]", 1.125),
         mean: |x, group| (40.0 + 5.0 * group as f64) * (-x / 4.0).exp() + 1.0,
         ..decay()

@@ -1,6 +1,10 @@
 //! Fits against closed forms, known truths and their own invariances.
 
 mod coverage;
+mod indexed;
+mod intervals;
+mod noise;
+mod using;
 
 use std::ops::ControlFlow;
 
@@ -46,7 +50,7 @@ fn failed(outcome: downslope::Result<Fit>) -> Fit {
     }
 }
 
-fn refusal(outcome: downslope::Result<Fit>) -> String {
+fn refusal(outcome: downslope::Result<impl std::fmt::Debug>) -> String {
     match outcome {
         Err(error @ (Error::Input(_) | Error::Formula(_))) => error.to_string(),
         other => panic!("{other:?}"),

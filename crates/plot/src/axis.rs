@@ -2,6 +2,8 @@
 
 use serde::Serialize;
 
+use crate::draw::scene::shortened;
+
 /// Larger values are off every axis, so that no difference of two overflows.
 const LARGEST: f64 = 1e300;
 
@@ -11,6 +13,20 @@ pub struct Axis {
     /// Finite and rising; positive on a log scale.
     pub range: [f64; 2],
     pub scale: Scale,
+    pub ticks: Ticks,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Ticks {
+    Round,
+    /// A name for each whole number from 0.
+    Groups(Vec<String>),
+    /// A log axis is broken at `cut`, and below that `at` stands for zero.
+    Zero {
+        at: f64,
+        cut: f64,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -49,7 +65,18 @@ impl Axis {
             _ if low > high || high.abs() < 1.0 / LARGEST => [-1.0, 1.0],
             _ => [low - low.abs() / 2.0, high + high.abs() / 2.0],
         };
-        Axis { label: label.into(), range, scale }
+        Axis { label: label.into(), range, scale, ticks: Ticks::Round }
+    }
+
+    pub(crate) fn of_groups(label: &str, names: Vec<String>) -> Axis {
+        let range = [-0.5, names.len() as f64 - 0.5];
+        Axis { ticks: Ticks::Groups(names), ..Axis::over(label, Scale::Linear, range) }
+    }
+
+    /// A log axis with a place for zero before its start.
+    pub(crate) fn with_zero(self) -> Axis {
+        let ticks = Ticks::Zero { at: self.value(-0.07), cut: self.value(-0.01) };
+        Axis { range: [self.value(-0.1), self.range[1]], ticks, ..self }
     }
 
     /// Longer at each end by this share.
@@ -83,8 +110,24 @@ impl Axis {
         self.range[1] - self.range[0]
     }
 
-    /// About `count` round values at most, each as its share of the axis and its text.
+    /// About `count` ticks at most, each as its share of the axis and its text.
     pub(crate) fn ticks(&self, count: f64) -> Vec<(f64, String)> {
+        let share = self.shares();
+        match &self.ticks {
+            Ticks::Round => self.round_ticks(count),
+            Ticks::Groups(names) => {
+                // The fewer that are asked for, the less room there is for each.
+                let short = |name| shortened(name, 2.5 * count, |_| 1.0);
+                names.iter().zip(0..).map(|(name, k)| (share(f64::from(k)), short(name))).collect()
+            }
+            &Ticks::Zero { at, cut } => {
+                let beyond = self.round_ticks(count).into_iter().filter(|tick| tick.0 > share(cut));
+                [(share(at), "0".into())].into_iter().chain(beyond).collect()
+            }
+        }
+    }
+
+    fn round_ticks(&self, count: f64) -> Vec<(f64, String)> {
         let [low, high] = self.range.map(f64::log10);
         let (count, share) = (count.max(2.0), self.shares());
         if self.scale == Scale::Log && high - low >= 1.0 {

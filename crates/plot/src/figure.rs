@@ -91,6 +91,10 @@ pub enum Shape {
     Arrow,
     /// A translucent parallelogram, from its four corners in order.
     Plane,
+    /// A translucent strip behind the other marks, from pairs of points: its foot and its top at
+    /// each place across. It has a gap where either is NaN.
+    Band,
+    FaintBand,
     Marker(Symbol),
 }
 
@@ -155,7 +159,7 @@ impl Figure {
         self.panels[panel].marks.iter().chain(moving.into_iter().flatten())
     }
 
-    /// The first mark with each label.
+    /// The first mark with each label. Bands come last.
     pub(crate) fn legend(&self) -> Vec<&Mark> {
         let mut entries: Vec<&Mark> = Vec::new();
         for mark in (0..self.panels.len()).flat_map(|panel| self.marks(panel)) {
@@ -163,6 +167,7 @@ impl Figure {
                 entries.push(mark);
             }
         }
+        entries.sort_by_key(|mark| mark.is_band());
         entries
     }
 }
@@ -203,6 +208,10 @@ impl Mark {
             .iter()
             .zip(&self.errors)
             .map(|(&[x, y], error)| [[x, y - error], [x, y + error]])
+    }
+
+    pub fn is_band(&self) -> bool {
+        matches!(self.shape, Shape::Band | Shape::FaintBand)
     }
 
     pub fn label(self, label: impl Into<String>) -> Mark {

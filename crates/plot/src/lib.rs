@@ -19,7 +19,7 @@ mod output;
 mod reports;
 mod sample;
 
-pub use axis::{Axis, Scale};
+pub use axis::{Axis, Scale, Ticks};
 pub use draw::scene::Theme;
 pub use draw::{Drawing, Rect};
 pub use figure::{Angle, Colour, Field, Figure, Frame, GAP, Mark, Panel, Point, Shape, Symbol};

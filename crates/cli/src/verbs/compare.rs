@@ -5,6 +5,7 @@ use std::process::ExitCode;
 
 use clap::Args;
 use downslope::{Error, Result, read_formula};
+use downslope_plot::Figure;
 
 use crate::arguments::{NoiseFlags, Solver};
 use crate::data::Reading;
@@ -65,14 +66,8 @@ pub fn run(flags: &Compare) -> Result<ExitCode> {
         };
     let code = report(Ok(&comparison), flags.json)?;
     if let Some(plot) = plot {
-        plot.show(
-            downslope_plot::Figure::of_fit(
-                &comparison.models[comparison.best.unwrap_or(0)].fit,
-                &table,
-                &plot.view,
-            ),
-            comparison.best.is_some(),
-        )?;
+        let figure = Figure::of_comparison(&comparison, &table, &plot.view);
+        plot.show(figure, comparison.best.is_some())?;
     }
     Ok(if comparison.failures() > 0 { NO_ANSWER.into() } else { code })
 }

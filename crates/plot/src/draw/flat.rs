@@ -3,7 +3,7 @@
 use super::geometry::{outlines, simplify};
 use super::scene::{Item, Text, Theme, mix, width};
 use super::{LABEL, Rect, TICK};
-use crate::axis::{Axis, numeral};
+use crate::axis::{Axis, Ticks, numeral};
 use crate::figure::{Colour, Field, Panel, Point};
 
 fn widest(texts: impl Iterator<Item = String>) -> f64 {
@@ -57,6 +57,11 @@ pub fn backdrop(panel: &Panel, rect: Rect, theme: Theme, items: &mut Vec<Item>) 
         let [x, y] = sharp([0.0, *share]);
         lines.push(vec![[x, y], [x - 4.0, y]]);
         write(theme.text(text, [x - 7.0, y], 1.0, TICK, f64::INFINITY));
+    }
+    if let Ticks::Zero { at, cut } = panel.x.ticks {
+        let share = panel.x.shares();
+        let [x, y] = sharp([0.25 * share(at) + 0.75 * share(cut), 0.0]);
+        lines.extend([x - 2.0, x + 2.0].map(|x| vec![[x - 2.0, y + 5.0], [x + 2.0, y - 5.0]]));
     }
     let [x, y] = rect.pixel([0.5, 0.0]);
     write(theme.text(&panel.x.label, [x, y + 31.0], 0.5, LABEL, rect.width));

@@ -19,6 +19,13 @@ pub fn flat(mark: &Mark, panel: &Panel, rect: Rect, theme: Theme, items: &mut Ve
             return cloud(mark, points, rect, theme, items);
         }
         Shape::Marker(_) | Shape::Plane => Vec::new(),
+        Shape::Band | Shape::FaintBand => {
+            let outline = |rungs: Vec<[Point; 2]>| {
+                let tops = rungs.iter().rev().map(|rung| rung[1]);
+                pixels(rungs.iter().map(|rung| rung[0]).chain(tops).collect())
+            };
+            stretches(mark, panel).into_iter().map(outline).collect()
+        }
         Shape::Dots => {
             // On a log scale a bar that reaches zero runs off the axis.
             let bars = mark.bars().map(|bar| bar.map(|[x, y]| [across(x), up(y).max(-1.0)]));
@@ -27,6 +34,18 @@ pub fn flat(mark: &Mark, panel: &Panel, rect: Rect, theme: Theme, items: &mut Ve
         _ => clip(&shares.collect::<Vec<_>>()).into_iter().map(pixels).collect(),
     };
     paint(mark, lines, points.collect(), theme, items);
+}
+
+/// The unbroken stretches of a band, as shares of the axes that stop at their edges.
+pub fn stretches(band: &Mark, panel: &Panel) -> Vec<Vec<[Point; 2]>> {
+    let (across, up) = (panel.x.shares(), panel.y.shares());
+    // On a log scale a band that reaches zero runs off the axis.
+    let place = |[x, y]: Point| [across(x), if up(y) > 0.0 { up(y).min(1.0) } else { 0.0 }];
+    let rungs: &[[Point; 2]] = band.points.as_chunks().0;
+    let whole = rungs.split(|rung| rung.as_flattened().iter().any(|value| value.is_nan()));
+    let placed = |rungs: &[[Point; 2]]| rungs.iter().map(|rung| rung.map(place)).collect();
+    let has_width = |rungs: &Vec<[Point; 2]>| rungs.iter().any(|r| r[0][0] > rungs[0][0][0] + 1e-6);
+    whole.map(placed).filter(has_width).collect()
 }
 
 /// Draws what is visible of a mark: the stretches of its line, and its points.
@@ -78,6 +97,11 @@ pub fn paint(
         Shape::Plane => {
             let (edge, colour) = (Some(colour), mix(colour, paper, 0.45));
             items.push(Item::Fill { outlines: lines, colour, opacity: 0.72, edge });
+        }
+        Shape::Band | Shape::FaintBand => {
+            let opacity = if mark.shape == Shape::Band { 0.25 } else { 0.12 };
+            let opacity = if theme == Theme::Dark { 1.4 * opacity } else { opacity };
+            items.push(Item::Fill { outlines: lines, colour, opacity, edge: None });
         }
         Shape::Marker(symbol) => {
             let radius = if points.len() > 60 { 3.0 } else { 4.6 };

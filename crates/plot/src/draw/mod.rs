@@ -127,7 +127,8 @@ impl<'a> Drawing<'a> {
 
     fn marks(&self, panel: usize, marks: &[Mark], items: &mut Vec<Item>) {
         let (rect, panel) = (self.rects[panel], &self.figure.panels[panel]);
-        for mark in marks {
+        let (bands, others): (Vec<_>, Vec<_>) = marks.iter().partition(|mark| mark.is_band());
+        for mark in bands.into_iter().chain(others) {
             match Space::new(panel, rect) {
                 Some(space) => space.mark(mark, self.theme, items),
                 None => marks::flat(mark, panel, rect, self.theme, items),
@@ -160,6 +161,9 @@ fn legend(
         let line = match mark.shape {
             Shape::Plane => {
                 vec![[x, y + 5.], [x + 17., y + 5.], [x + 22., y - 5.], [x + 5., y - 5.]]
+            }
+            Shape::Band | Shape::FaintBand => {
+                vec![[x, y + 5.], [x + sample, y + 5.], [x + sample, y - 5.], [x, y - 5.]]
             }
             Shape::Dots => Vec::new(),
             _ => vec![[x, y], [x + sample, y]],

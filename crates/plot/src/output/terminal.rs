@@ -74,6 +74,8 @@ fn sample(mark: &Mark) -> char {
         Shape::Marker(Symbol::Diamond) => '◆',
         Shape::Marker(Symbol::Square) => '■',
         Shape::Dots => '•',
+        Shape::Band => '▒',
+        Shape::FaintBand => '░',
         Shape::Arrow => arrowhead(mark.points.first().zip(mark.points.last())),
         Shape::Dashes | Shape::Rule => '┄',
         _ => '─',
@@ -106,10 +108,12 @@ impl Terminal {
         let [width, height] = [columns as f64 * CHARACTER[0], rows as f64 * CHARACTER[1]];
         let rect = Rect { left: 2.0, top: 2.0, width: width - 4.0, height: height - 4.0 };
         sheet.contours(panel, rect);
-        // Single characters go last, as they take the place of dots.
-        let (points, others): (Vec<_>, Vec<_>) =
-            figure.marks(index).partition(|mark| is_lettered(mark));
-        others.into_iter().chain(points).for_each(|mark| sheet.mark(mark, panel, rect));
+        // Single characters take the place of dots, and bands fill what is left.
+        let mut marks: Vec<&Mark> = figure.marks(index).collect();
+        marks.sort_by_key(|mark| {
+            (mark.shape == Shape::FaintBand, mark.is_band(), is_lettered(mark))
+        });
+        marks.into_iter().for_each(|mark| sheet.mark(mark, panel, rect));
 
         lines.push(self.fit(&format!("{:margin$} {}", "", panel.y.label)));
         let ticks = panel.y.ticks(rows as f64 / 2.5);
@@ -194,7 +198,22 @@ impl Sheet {
         }
     }
 
+    /// Shades each blank character whose middle lies in the band.
+    fn band(&mut self, mark: &Mark, panel: &Panel, rect: Rect) {
+        for rung in marks::stretches(mark, panel).into_iter().flatten() {
+            let [[x, foot], [_, top]] = rung.map(|share| rect.pixel(share));
+            let middles = (0..).map(|row| (f64::from(row) + 0.5) * CHARACTER[1]);
+            for y in middles.skip_while(|&y| y < top).take_while(|&y| y < foot) {
+                let blank = self.at([x, y]).filter(|cell| cell.0 == ' ');
+                blank.into_iter().for_each(|cell| *cell = (sample(mark), mark.colour));
+            }
+        }
+    }
+
     fn mark(&mut self, mark: &Mark, panel: &Panel, rect: Rect) {
+        if mark.is_band() {
+            return self.band(mark, panel, rect);
+        }
         let (across, up) = (panel.x.shares(), panel.y.shares());
         let shares = mark.points.iter().map(|&[x, y]| [across(x), up(y)]).filter(inside);
         let mut pixels = shares.map(|share| rect.pixel(share));

@@ -16,7 +16,7 @@ type Moving<'a> = Box<dyn Fn(&[&[f64]]) -> Vec<f64> + 'a>;
 
 pub use curve::Curve;
 pub use field::alike;
-pub use model::Model;
+pub use model::{Across, Model};
 
 /// A sum over more rows than this is drawn from an even sample of them.
 pub const MOST_ROWS: usize = 20_000;

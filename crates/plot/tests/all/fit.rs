@@ -40,11 +40,11 @@ fn several_columns_are_drawn_against_the_fitted_values() {
 #[test]
 fn a_log_axis_owns_up_to_what_it_leaves_out() {
     let table = table();
-    let line = fit("y ~ a + b*`time (s)`", &table).run().unwrap();
+    let line = fit("z ~ a + b*y", &table).run().unwrap();
     let view = View { log_x: true, log_y: true, ..View::default() };
     let figure = Figure::of_fit(&line, &table, &view).unwrap();
     assert_eq!(figure.panels[0].x.scale, Scale::Log);
-    assert!(figure.frames[0].caption.ends_with("1 row at or below zero not shown"));
+    assert!(figure.frames[0].caption.starts_with("2 rows at or below zero not shown"));
     assert_drawable(&figure);
 }
 

@@ -1,3 +1,4 @@
+mod analysis;
 mod derivative;
 mod descent;
 mod extrema;

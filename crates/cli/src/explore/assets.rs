@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use downslope_formula::syntax::SHAPES;
+
 use super::views::pattern;
 
 macro_rules! files {
@@ -10,10 +12,10 @@ macro_rules! files {
 
 const FILES: &[(&str, &str)] = files! {
     "index.html" "icon.svg"
-    "base.css" "formula.css" "gallery.css" "layout.css" "pictures.css" "sections.css"
-    "address.js" "client.js" "controls.js" "dom.js" "examples.js" "formula.js" "gallery.js"
-    "grips.js" "knobs.js" "main.js" "pictures.js" "player.js" "samples.js" "scale.js"
-    "sections.js" "slider.js" "store.js" "table.js" "theme.js" "wiring.js"
+    "analysis.css" "base.css" "formula.css" "gallery.css" "layout.css" "pictures.css" "sections.css"
+    "address.js" "analysis.js" "client.js" "controls.js" "dom.js" "examples.js" "formula.js"
+    "gallery.js" "grips.js" "knobs.js" "main.js" "pictures.js" "player.js" "samples.js" "scale.js"
+    "sections.js" "shapes.js" "slider.js" "store.js" "table.js" "theme.js" "wiring.js"
 };
 
 /// The media type and the text at a path.
@@ -21,6 +23,7 @@ pub fn asset(path: &str) -> Option<(&'static str, Cow<'static, str>)> {
     let name = if path == "/" { "index.html" } else { path.strip_prefix('/')? };
     let kind = match name.rsplit_once('.')? {
         (stem, "csv") => return Some(("text/csv", pattern::csv(stem).ok()?.into())),
+        ("shapes", "txt") => return Some(("text/plain", SHAPES.into())),
         (_, "html") => "text/html",
         (_, "css") => "text/css",
         (_, "svg") => "image/svg+xml",

@@ -56,12 +56,23 @@ pub struct Reply {
     pub wiring: Option<Wiring>,
 }
 
+impl Reply {
+    /// Puts a report first among the sections, or notes why there is none.
+    pub fn add(&mut self, title: &str, report: std::result::Result<&impl ToString, &Error>) {
+        match report {
+            Ok(report) => self.sections.insert(0, Section::text(title, report)),
+            Err(Error::NoAnswer(_)) => self.notes.push(format!("{title}: interrupted.")),
+            Err(error) => self.notes.push(format!("{title}: {error}.")),
+        }
+    }
+}
+
 /// An entry of the scene's `at`, and a range that suits its slider.
 #[derive(Serialize)]
 pub struct Knob {
-    name: String,
-    value: f64,
-    range: [f64; 2],
+    pub name: String,
+    pub value: f64,
+    pub range: [f64; 2],
 }
 
 impl Knob {

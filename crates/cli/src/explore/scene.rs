@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use downslope::{Method, diff};
+use downslope::{Family, Method, diff};
 use downslope_plot::{Angle, Theme, View};
 use serde::Deserialize;
 
@@ -25,6 +25,16 @@ pub enum Tab {
     Descent,
     Fit,
     Network,
+}
+
+/// Where the intervals of a fit come from.
+#[derive(Clone, Copy, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Intervals {
+    #[default]
+    Stderr,
+    Profile,
+    Bootstrap,
 }
 
 /// All that the page's address holds.
@@ -61,6 +71,19 @@ pub struct Scene {
     pub sigma: String,
     /// Whether a fit starts from `at`, instead of staying there.
     pub refit: bool,
+    pub bands: bool,
+    pub noise: Family,
+    pub weights: String,
+    pub level: f64,
+    pub intervals: Intervals,
+    /// Derived quantities, one to a line.
+    pub derive: String,
+    /// Points, written as for the flags of these names.
+    pub predict: String,
+    pub inverse: String,
+    /// The formulas to compare this one with, one to a line.
+    pub rivals: String,
+    pub nested: bool,
 
     pub pattern: String,
     pub units: usize,

@@ -78,16 +78,15 @@ impl Server {
                 None => Err((404, "there is no such page".into())),
             },
             (Method::Post, ("/scene", _)) => {
-                let question = serde_json::from_slice(&body(request, MOST_IN_QUESTION)?);
-                Ok(json(match question {
-                    Ok(question) => self.answer(question),
-                    Err(error) => Outcome::fault(format!("the address cannot be read: {error}")),
-                }))
+                Ok(json(self.answer(&body(request, MOST_IN_QUESTION)?, views::show)))
+            }
+            (Method::Post, ("/download", query)) => {
+                let name = name_in(query);
+                let text = move |context: &Context| views::download(context, &name);
+                Ok(json(self.answer(&body(request, MOST_IN_QUESTION)?, text)))
             }
             (Method::Post, ("/table", query)) => {
-                let bytes = body(request, MOST_IN_TABLE)?;
-                let name = form_urlencoded::parse(query.as_bytes()).find(|(key, _)| key == "name");
-                let name = name.map_or("table".into(), |(_, name)| name.into_owned());
+                let (bytes, name) = (body(request, MOST_IN_TABLE)?, name_in(query));
                 let server = self.clone();
                 let add =
                     move |_: downslope::Watcher| Outcome::of(server.tables.add(&name, &bytes), "");
@@ -97,12 +96,20 @@ impl Server {
         }
     }
 
-    fn answer(self: Arc<Self>, Question { turn, scene, screen }: Question) -> Outcome {
+    fn answer<T: Send + 'static>(
+        self: Arc<Self>,
+        question: &[u8],
+        view: impl FnOnce(&Context) -> Result<T> + Send + 'static,
+    ) -> Outcome<T> {
+        let Question { turn, scene, screen } = match serde_json::from_slice(question) {
+            Ok(question) => question,
+            Err(error) => return Outcome::fault(format!("the address cannot be read: {error}")),
+        };
         let server = self.clone();
         let draw = move |watcher: downslope::Watcher| {
             let Server { tables, memory, .. } = &*server;
             let context = Context { scene: &scene, screen: &screen, tables, memory, watcher };
-            Outcome::of(views::show(&context), &scene.formula)
+            Outcome::of(view(&context), &scene.formula)
         };
         self.workers.run(turn, draw).unwrap_or_else(Outcome::fault)
     }
@@ -126,6 +133,11 @@ fn admit(request: &Request) -> std::result::Result<(), Refusal> {
         ("127.0.0.1" | "localhost", true) => Ok(()),
         _ => Err((403, "only the explorer's own page may ask, at 127.0.0.1 or localhost".into())),
     }
+}
+
+fn name_in(query: &str) -> String {
+    let name = form_urlencoded::parse(query.as_bytes()).find(|(key, _)| key == "name");
+    name.map_or("table".into(), |(_, name)| name.into_owned())
 }
 
 fn body(request: &mut Request, most: usize) -> std::result::Result<Vec<u8>, Refusal> {

@@ -1,32 +1,9 @@
 // What all views share: the gallery, the address, the command, the keyboard and the screen.
 
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
 import { SHELVES } from "../../src/explore/page/examples.js";
-import { BINARY, drag, openCard, press, settled } from "./harness.js";
-import { close, pageTest, setting, shown } from "./suite.js";
-
-/** @typedef {import("./harness.js").Page} Page */
-
-/**
- * Runs a view's commands as shown, beside the table that it offers.
- * @param {Page} page
- */
-async function runCommands(page) {
-  const cwd = mkdtempSync(join(tmpdir(), "downslope-"));
-  if (await page.isVisible("#save")) {
-    const [table] = await Promise.all([page.waitForEvent("download"), page.click("#save")]);
-    await table.saveAs(join(cwd, table.suggestedFilename()));
-  }
-  const commands = await page.locator("#commands code").allInnerTexts();
-  const env = { PATH: `${dirname(BINARY)}:${process.env.PATH}` };
-  const printed = execFileSync("sh", ["-ec", commands.join("\n")], { cwd, env, encoding: "utf8" });
-  rmSync(cwd, { recursive: true });
-  return printed;
-}
+import { drag, openCard, press, settled } from "./harness.js";
+import { close, pageTest, runCommands, setting, shown } from "./suite.js";
 
 pageTest("every card of the gallery has a picture, and opens", {}, async (page) => {
   const examples = SHELVES.flatMap((shelf) => shelf.examples);
@@ -94,7 +71,7 @@ pageTest(
   async (page) => {
     const paper = () => page.locator("#pictures rect").first().getAttribute("fill");
     const overflow = () => page.evaluate(() => document.documentElement.scrollWidth - innerWidth);
-    for (const title of ["A cubic", "A saddle", "Two peaks", "A ring"]) {
+    for (const title of ["A cubic", "A saddle", "Dose and response", "A ring"]) {
       await press(page, "Gallery");
       assert.ok((await overflow()) <= 0);
       await openCard(page, title);

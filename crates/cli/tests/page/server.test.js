@@ -34,6 +34,8 @@ async function ask(scene, turn) {
   return JSON.parse((await send("/scene", { origin: url.origin }, question)).text);
 }
 
+const LINE = { view: "fit", formula: "y ~ a*x", rows: "x,y\n1,1\n2,2.1\n3,2.9" };
+
 test("the page is served on loopback under a strict policy", async () => {
   const { status, headers } = await send("/", {});
   assert.deepEqual([url.hostname, status], ["127.0.0.1", 200]);
@@ -59,6 +61,11 @@ test("no file is read on a request's word", async () => {
   assert.match((await ask({ view: "slope", formula: `@${file}` })).fault.message, /@/);
   const { fault } = await ask({ view: "fit", formula: "side ~ a*u", file });
   assert.match(fault.message, /does not hold/);
+  const { reply } = await ask({ ...LINE, predict: file, rivals: `@${file}` });
+  assert.match(reply.notes.join(), /has no name.*@/);
+  const question = JSON.stringify({ scene: { ...DEFAULTS, ...LINE } });
+  const saved = await send(`/download?name=${file}`, { origin: url.origin }, question);
+  assert.match(saved.text, /gives residuals.csv and fit.json, not/);
   for (const path of [`/${file}`, "/Cargo.toml", "/../Cargo.toml"]) {
     assert.equal((await send(path, {})).status, 404);
   }
@@ -76,28 +83,50 @@ test("a request's size is bounded", async () => {
     { view: "slope", formula: "sum(i = 1..5000, sin(i*x))" },
     { view: "descent", formula: "x^2", iterations: 1e9 },
     { view: "network", units: 1000 },
+    { ...LINE, derive: "q = a\n".repeat(1000) },
   ]) {
     assert.match((await ask(scene)).fault.message, /at most|from 1 to/);
   }
+  for (const asked of [
+    { predict: "x=0:1000:1" },
+    { inverse: "y=0:1:1,".repeat(50) },
+    { rivals: "y ~ b*x\n".repeat(6) },
+    { rivals: "y ~ sum(i = 1..5000, sin(i*b*x))" },
+  ]) {
+    assert.match((await ask({ ...LINE, ...asked })).reply.notes[0], /at most/);
+  }
 });
 
-/** Minutes of work, if nothing stopped it. */
+/** Minutes of work, in steps so short that even a busy machine soon sees an interruption. */
 async function slowScene() {
-  const rows = Array.from({ length: 300_000 }, (_, k) => k / 1000).join("\n");
+  const rows = Array.from({ length: 10_000 }, (_, k) => k / 1000).join("\n");
   await send("/table?name=long", { origin: url.origin }, `t\n${rows}`);
   const formula = "mean(sum(i = 1..100, sin(i*a*t + b) + cos(i*t + c)))";
-  return { view: "descent", formula, file: "long", methods: ["sign"], iterations: 3000 };
+  return {
+    view: "descent",
+    formula,
+    file: "long",
+    methods: Array(9).fill("sign"),
+    iterations: 3000,
+  };
 }
 
 test("long work is interrupted, by a newer request or by the clock", async () => {
   const scene = await slowScene();
-  const [superseded, left] = [1, 2].map((page) => ask(scene, { page, number: 1 }));
-  await new Promise((resolve) => setTimeout(resolve, 300));
-  assert.ok((await ask({ view: "slope", formula: "x" }, { page: 1, number: 2 })).reply);
-  const [early, late] = [(await superseded).reply, (await left).reply];
-  assert.match(early.notes[0], /Interrupted/);
-  assert.match(late.notes[0], /Interrupted/);
-  assert.ok(early.last < late.last);
+  // Left to the clock, the first to be asked would be the first to end.
+  const [left, superseded] = [2, 1].map((page) => ask(scene, { page, number: 1 }));
+  let first;
+  // A newer request supersedes only work that has arrived, so these keep coming.
+  for (let number = 2; !first; number++) {
+    const newer = ask({ view: "slope", formula: "x" }, { page: 1, number });
+    first = await Promise.race([
+      left,
+      superseded,
+      newer.then(({ fault }) => assert.ifError(fault)),
+    ]);
+  }
+  assert.equal(first, await superseded);
+  for (const outcome of [first, await left]) assert.match(JSON.stringify(outcome), /Interrupted/);
 });
 
 test("a port that is taken is bad input", () => {

@@ -1,8 +1,12 @@
 // One server and one browser for a file of tests. Any complaint in the console fails a test.
 
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
 import { after, before, test } from "node:test";
-import { launch, openCard, serve } from "./harness.js";
+import { BINARY, launch, openCard, serve } from "./harness.js";
 
 /** @typedef {import("./harness.js").Page} Page */
 
@@ -29,7 +33,7 @@ export function pageTest(name, { card, ...settings }, body) {
     const page = await browser.newPage({ viewport: { width: 1366, height: 900 }, ...settings });
     /** @type {string[]} */
     const complaints = [];
-    page.setDefaultTimeout(10_000);
+    page.setDefaultTimeout(30_000);
     page.on("console", (message) => complaints.push(message.text()));
     page.on("pageerror", (error) => complaints.push(String(error.stack)));
     try {
@@ -41,6 +45,28 @@ export function pageTest(name, { card, ...settings }, body) {
       await page.close();
     }
   });
+}
+
+/**
+ * Runs a view's commands as shown, beside the table that it offers.
+ * @param {Page} page
+ * @param {string} suffix More for the shell, straight after the last command.
+ */
+export async function runCommands(page, suffix = "") {
+  const cwd = mkdtempSync(join(tmpdir(), "downslope-"));
+  if (await page.isVisible("#save")) {
+    const [table] = await Promise.all([page.waitForEvent("download"), page.click("#save")]);
+    await table.saveAs(join(cwd, table.suggestedFilename()));
+  }
+  const commands = await page.locator("#commands code").allInnerTexts();
+  const env = { PATH: `${dirname(BINARY)}:${process.env.PATH}` };
+  const printed = execFileSync("sh", ["-ec", commands.join("\n") + suffix], {
+    cwd,
+    env,
+    encoding: "utf8",
+  });
+  rmSync(cwd, { recursive: true });
+  return printed;
 }
 
 /**

@@ -29,6 +29,16 @@ export function ask(scene, screen, number) {
 }
 
 /**
+ * The text of a file that the scene's fit can give.
+ * @param {string} name
+ * @param {Scene} scene
+ * @returns {Promise<Outcome<string>>}
+ */
+export function download(name, scene) {
+  return post(`download?${new URLSearchParams({ name })}`, JSON.stringify({ scene }));
+}
+
+/**
  * @param {string} name
  * @param {Blob} table
  * @returns {Promise<Outcome<string[]>>}

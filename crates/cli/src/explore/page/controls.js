@@ -16,6 +16,10 @@ const tabs = [...document.querySelectorAll("nav button")].filter(
 const ticks = all("[type=checkbox]").filter((tick) => tick instanceof HTMLInputElement);
 const choices = [...document.querySelectorAll("select")];
 
+const texts = all("input[type=text], textarea[name]").filter(
+  (box) => box instanceof HTMLInputElement || box instanceof HTMLTextAreaElement,
+);
+
 const sliders = all(".slider[data-name]").map((row) => {
   const { name = "", label = "", range = "", scale = "linear" } = row.dataset;
   const [low, high] = range.split(" ").map(Number);
@@ -52,8 +56,12 @@ function zoom(factor) {
 }
 
 for (const tab of tabs) tab.addEventListener("click", () => visit(tab.value));
-for (const choice of choices)
-  choice.addEventListener("change", () => change({ [choice.name]: choice.value }));
+for (const choice of choices) {
+  const { excludes } = choice.dataset;
+  const others = excludes ? { [excludes]: "" } : {};
+  choice.addEventListener("change", () => change({ ...others, [choice.name]: choice.value }));
+}
+for (const box of texts) box.addEventListener("input", () => change({ [box.name]: box.value }));
 for (const tick of ticks) {
   tick.addEventListener("change", () => {
     const ticked = ticks.filter((other) => other.name === tick.name && other.checked);
@@ -81,7 +89,10 @@ store.events.addEventListener("scene", () => {
     for (const tab of tabs) tab.ariaCurrent = tab.value === scene.view ? "page" : null;
   }
   for (const { name, slider } of sliders) slider.show(Reflect.get(scene, name));
-  for (const choice of choices) choice.value = Reflect.get(scene, choice.name);
+  for (const control of [...choices, ...texts]) {
+    const value = Reflect.get(scene, control.name);
+    if (control.value !== value) control.value = value;
+  }
   for (const tick of ticks) {
     tick.checked =
       tick.name === "methods" ? scene.methods.includes(tick.value) : Reflect.get(scene, tick.name);

@@ -1,6 +1,6 @@
 // The gallery's problems.
 
-import { DECAY, PEAKS, SINE } from "./samples.js";
+import { COMPOUNDS, DECAY, PEAKS, PHOTONS, SINE, STANDARDS } from "./samples.js";
 
 /** @typedef {Partial<Scene> & { title: string, hint: string }} Example */
 
@@ -203,6 +203,42 @@ export const SHELVES = [
         formula:
           "peak(a, m, s) = a*exp(-((nm - m)/s)^2);\nsignal ~ peak(a1, m1, s1) + peak(a2, m2, s2) + c",
         rows: PEAKS,
+      },
+    ],
+  },
+  {
+    heading: "In the lab: the whole analysis",
+    view: "fit",
+    examples: [
+      {
+        title: "Dose and response",
+        hint: "One shape, with a potency for each compound.",
+        formula: "effect ~ doseresponse(dose, bottom, top, ec50[compound], slope)",
+        rows: COMPOUNDS,
+        log_x: true,
+        intervals: "profile",
+      },
+      {
+        title: "A spectrum",
+        hint: "The ratio of two peaks' areas, with its error.",
+        formula: "signal ~ gauss(nm, h1, c1, s1) + gauss(nm, h2, c2, s2) + base",
+        rows: PEAKS,
+        derive: "ratio = h1*s1/(h2*s2)",
+      },
+      {
+        title: "Counting photons",
+        hint: "Few counts need Poisson noise. Try normal, and compare.",
+        formula: "counts ~ a*exp(-ns/tau) + b",
+        rows: PHOTONS,
+        noise: "poisson",
+      },
+      {
+        title: "A calibration",
+        hint: "Set two outliers aside, and read off an unknown.",
+        formula: "absorbance ~ a + b*conc",
+        rows: STANDARDS,
+        noise: "robust",
+        inverse: "absorbance=0.4",
       },
     ],
   },

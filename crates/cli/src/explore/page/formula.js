@@ -24,6 +24,18 @@ export function showFault(fault) {
   if (text || part("fault").textContent) part("fault").replaceChildren(...pieces);
 }
 
+/**
+ * Types a call at the caret, and selects its first argument, which is the one to replace.
+ * @param {string} call
+ */
+export function insert(call) {
+  const start = box.selectionStart;
+  box.setRangeText(call);
+  box.focus();
+  box.setSelectionRange(start + call.indexOf("(") + 1, start + call.indexOf(","));
+  box.dispatchEvent(new Event("input"));
+}
+
 box.addEventListener("input", () => {
   mirror(null);
   const at = store.scene.view === "fit" ? {} : store.scene.at;

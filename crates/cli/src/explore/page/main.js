@@ -1,5 +1,6 @@
 // Joins the parts: each change of scene goes to the server, and each answer to the page.
 
+import "./analysis.js";
 import { ask } from "./client.js";
 import "./controls.js";
 import { make, part, phrases, refill } from "./dom.js";
@@ -9,6 +10,7 @@ import { showKnobs } from "./knobs.js";
 import { backdrops, showPictures } from "./pictures.js";
 import "./player.js";
 import { showCommands, showSections } from "./sections.js";
+import "./shapes.js";
 import { change, store } from "./store.js";
 import "./table.js";
 import { theme } from "./theme.js";

@@ -31,7 +31,7 @@ async function send(file) {
   const hasModel =
     ["fit", "descent"].includes(store.scene.view) && /~|sum|mean/.test(store.scene.formula);
   const line = hasModel ? {} : { view: "fit", formula: `${y} ~ slope*${x} + offset`, at: {} };
-  use({ file: file.name, sigma: "", ...line });
+  use({ file: file.name, sigma: "", weights: "", ...line });
 }
 
 /** @param {string} text */
@@ -49,7 +49,7 @@ box.addEventListener("paste", (event) => {
   take(text);
 });
 part("choose").addEventListener("click", () => picker.click());
-part("forget").addEventListener("click", () => use({ sigma: "" }));
+part("forget").addEventListener("click", () => use({ sigma: "", weights: "" }));
 picker.addEventListener("change", () => {
   if (picker.files?.length) send(picker.files[0]);
   picker.value = "";
@@ -68,11 +68,13 @@ store.events.addEventListener("scene", () => {
 });
 
 store.events.addEventListener("drawn", () => {
-  const { view, rows, sigma, pattern } = store.scene;
-  const names = [...new Set(["", ...(store.reply?.columns ?? []), sigma])];
-  refill(part("sigma"), names, () =>
-    names.map((value) => make("option", { value, selected: value === sigma }, value || "none")),
-  );
+  const { view, rows, sigma, weights, pattern } = store.scene;
+  for (const [id, chosen] of Object.entries({ sigma, weights })) {
+    const names = [...new Set(["", ...(store.reply?.columns ?? []), chosen])];
+    refill(part(id), names, () =>
+      names.map((value) => make("option", { value, selected: value === chosen }, value || "none")),
+    );
+  }
   // The command needs the table as a file.
   const text = `data:text/csv,${encodeURIComponent(rows.toWellFormed())}`;
   const [download, href] =

@@ -25,6 +25,16 @@ interface Scene {
   file: string;
   sigma: string;
   refit: boolean;
+  bands: boolean;
+  noise: string;
+  weights: string;
+  level: number;
+  intervals: string;
+  derive: string;
+  predict: string;
+  inverse: string;
+  rivals: string;
+  nested: boolean;
   pattern: string;
   units: number;
   activation: string;

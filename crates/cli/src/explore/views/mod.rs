@@ -31,6 +31,7 @@ use super::reply::Reply;
 use super::scene::{Scene, Screen, Tab};
 use super::tables::Tables;
 pub use extrema::Memory;
+pub use fit::download;
 pub use wiring::Wiring;
 
 /// Limits that keep the page quick. The command line's are far higher.
@@ -56,23 +57,24 @@ pub fn show(context: &Context) -> Result<Reply> {
     }
 }
 
-impl Context<'_> {
-    /// The scene's formula, if it is small enough for the page.
-    fn formula(&self, scope: &Scope) -> Result<Formula> {
-        let text = &self.scene.formula;
-        if text.len() > MOST_TEXT {
-            refuse!(
-                "the page takes a formula of at most {MOST_TEXT} bytes; the command takes more"
-            );
-        }
-        let formula = Formula::parse(text)?.bind(scope)?;
-        if formula.graph.len() > MOST_OPERATIONS || formula.variables.len() > MOST_VARIABLES {
-            refuse!(
-                "the page takes at most {MOST_OPERATIONS} operations and {MOST_VARIABLES} \
+/// The formula, if it is small enough for the page.
+fn small_formula(text: &str, scope: &Scope) -> Result<Formula> {
+    if text.len() > MOST_TEXT {
+        refuse!("the page takes a formula of at most {MOST_TEXT} bytes; the command takes more");
+    }
+    let formula = Formula::parse(text)?.bind(scope)?;
+    if formula.graph.len() > MOST_OPERATIONS || formula.variables.len() > MOST_VARIABLES {
+        refuse!(
+            "the page takes at most {MOST_OPERATIONS} operations and {MOST_VARIABLES} \
                  variables; the command takes more"
-            );
-        }
-        Ok(formula)
+        );
+    }
+    Ok(formula)
+}
+
+impl Context<'_> {
+    fn formula(&self, scope: &Scope) -> Result<Formula> {
+        small_formula(&self.scene.formula, scope)
     }
 
     fn iterations(&self) -> Result<usize> {

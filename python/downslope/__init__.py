@@ -7,7 +7,9 @@
 """
 
 from ._errors import Error, InputError, NoAnswerError
+from ._listing import Listing
 from ._native import (
+    Comparison,
     Derivative,
     Extrema,
     Figure,
@@ -20,9 +22,11 @@ from ._native import (
     Summary,
     Task,
     __version__,
+    compare,
     diff,
     extrema,
     fit,
+    load,
     maximize,
     minimize,
     objective,
@@ -30,6 +34,7 @@ from ._native import (
 from ._partitions import Partitions
 
 __all__ = [
+    "Comparison",
     "Derivative",
     "Error",
     "Extrema",
@@ -38,6 +43,7 @@ __all__ = [
     "Fits",
     "GlobalMinimum",
     "InputError",
+    "Listing",
     "Loss",
     "Minimum",
     "NoAnswerError",
@@ -46,9 +52,11 @@ __all__ = [
     "Summary",
     "Task",
     "__version__",
+    "compare",
     "diff",
     "extrema",
     "fit",
+    "load",
     "maximize",
     "minimize",
     "objective",

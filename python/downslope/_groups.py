@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._errors import InputError
+from ._listing import Listing
 from ._native import Fits
 
 
@@ -15,17 +16,8 @@ def typed(names: list[str], labels: Any) -> NDArray[Any]:
     return labels if isinstance(labels, np.ndarray) else np.array(names).astype(labels or str)
 
 
-def frame(fits: Fits, library: str) -> Any:
+def frame(fits: Fits, listing: Listing, library: str) -> Any:
     if library not in ("pandas", "polars"):
         raise InputError(f"the library must be 'pandas' or 'polars', not {library!r}")
     groups = fits.groups.tolist() if fits.groups.dtype == object else fits.groups
-    columns: list[tuple[str, Any]] = [(fits.by, groups), ("status", fits.status)]
-    for name, values in fits.params.items():
-        columns += [(name, values), (f"{name}_stderr", fits.stderr[name])]
-    columns += [("rss", fits.rss), ("dof", fits.dof), ("rows", fits.rows)]
-    table: dict[str, Any] = {}
-    for name, values in columns:
-        while name in table:
-            name += "_"
-        table[name] = values
-    return importlib.import_module(library).DataFrame(table)
+    return importlib.import_module(library).DataFrame({**listing, fits.by: groups})

@@ -6,7 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from typing_extensions import Unpack
 
+from ._listing import Listing
+
 __all__ = [
+    "Comparison",
     "Derivative",
     "Extrema",
     "Figure",
@@ -20,9 +23,11 @@ __all__ = [
     "Task",
     "__version__",
     "_command",
+    "compare",
     "diff",
     "extrema",
     "fit",
+    "load",
     "maximize",
     "minimize",
     "objective",
@@ -34,6 +39,8 @@ _Data: TypeAlias = Any
 _Column: TypeAlias = str | ArrayLike
 _Floats: TypeAlias = NDArray[np.float64]
 _Values: TypeAlias = Mapping[str, float]
+_Noise: TypeAlias = Literal["normal", "poisson", "binomial", "relative", "robust"]
+_Path: TypeAlias = str | os.PathLike[str]
 _Bounds: TypeAlias = Mapping[str, Sequence[float | None]]
 
 @type_check_only
@@ -57,16 +64,32 @@ class _Iterate(TypedDict):
     value: float
     gradient: dict[str, float]
 
+@type_check_only
+class _Derived(TypedDict):
+    value: float
+    stderr: float
+    interval: tuple[float, float]
+
+@type_check_only
+class _Candidate(TypedDict):
+    formula: str
+    parameters: int
+    delta_aicc: float
+    delta_bic: float
+    weight: float
+    test: dict[str, float] | None
+    fit: Fit
+
 @final
 class Figure:
-    def save(self, path: str | os.PathLike[str]) -> None: ...
+    def save(self, path: _Path) -> None: ...
     def _repr_svg_(self) -> str: ...
 
 @type_check_only
 class _Report:
     def plot(
         self,
-        path: str | os.PathLike[str] | None = None,
+        path: _Path | None = None,
         *,
         x_range: Sequence[float] | None = None,
         y_range: Sequence[float] | None = None,
@@ -110,7 +133,30 @@ class Fit(_Report):
     def trace(self) -> list[_Iterate] | None: ...
     @property
     def notes(self) -> list[str]: ...
+    @property
+    def interval_method(self) -> str: ...
+    @property
+    def level(self) -> float: ...
+    @property
+    def derived(self) -> dict[str, _Derived]: ...
+    @property
+    def bootstrap(self) -> dict[str, Any] | None: ...
+    @property
+    def outliers(self) -> list[int]: ...
+    @property
+    def noise(self) -> _Noise: ...
+    @property
+    def deviation(self) -> float: ...
     def predict(self, data: _Data, *, sheet: str | None = None) -> _Floats: ...
+    def bands(
+        self, data: _Data, *, level: float | None = None, sheet: str | None = None
+    ) -> Listing: ...
+    def invert(
+        self, data: _Data, *, level: float | None = None, sheet: str | None = None
+    ) -> Listing: ...
+    def residuals(self, data: _Data = None) -> Listing: ...
+    def export(self, path: _Path, data: _Data = None) -> None: ...
+    def save(self, path: _Path) -> None: ...
     def to_dict(self) -> dict[str, Any]: ...
 
 @final
@@ -137,12 +183,28 @@ class Fits(_Report):
     def group_notes(self) -> list[list[str]]: ...
     @property
     def notes(self) -> list[str]: ...
+    @property
+    def intervals(self) -> dict[str, _Floats]: ...
+    @property
+    def derived(self) -> dict[str, dict[str, _Floats]]: ...
+    @property
+    def outliers(self) -> list[list[int]]: ...
     def __len__(self) -> int: ...
     def to_frame(self, library: Literal["pandas", "polars"] | None = None) -> Any: ...
     @overload
     def to_csv(self, path: None = None) -> str: ...
     @overload
-    def to_csv(self, path: str | os.PathLike[str]) -> None: ...
+    def to_csv(self, path: _Path) -> None: ...
+    def to_dict(self) -> dict[str, Any]: ...
+
+@final
+class Comparison(_Report):
+    @property
+    def models(self) -> list[_Candidate]: ...
+    @property
+    def best(self) -> int | None: ...
+    @property
+    def notes(self) -> list[str]: ...
     def to_dict(self) -> dict[str, Any]: ...
 
 @final
@@ -293,6 +355,11 @@ def fit(
     sigma: _Column | None = None,
     weights: _Column | None = None,
     by: None = None,
+    noise: _Noise | None = None,
+    derive: str | Sequence[str] | None = None,
+    profile: bool = False,
+    bootstrap: int | None = None,
+    level: float | None = None,
     search: bool = False,
     sheet: str | None = None,
     **options: Unpack[_Options],
@@ -308,6 +375,11 @@ def fit(
     sigma: _Column | None = None,
     weights: _Column | None = None,
     by: _Column,
+    noise: _Noise | None = None,
+    derive: str | Sequence[str] | None = None,
+    profile: bool = False,
+    bootstrap: int | None = None,
+    level: float | None = None,
     search: bool = False,
     sheet: str | None = None,
     **options: Unpack[_Options],
@@ -372,6 +444,23 @@ def maximize(
     sheet: str | None = None,
     **options: Unpack[_Options],
 ) -> GlobalMinimum: ...
+def compare(
+    formulas: Sequence[str],
+    data: _Data,
+    *,
+    nested: bool = False,
+    start: _Values | None = None,
+    bounds: _Bounds | None = None,
+    fix: _Values | None = None,
+    sigma: _Column | None = None,
+    weights: _Column | None = None,
+    noise: _Noise | None = None,
+    level: float | None = None,
+    search: bool = False,
+    sheet: str | None = None,
+    **options: Unpack[_Options],
+) -> Comparison: ...
+def load(path: _Path) -> Fit: ...
 def extrema(
     formula: str,
     *,

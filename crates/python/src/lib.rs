@@ -35,10 +35,11 @@ mod _native {
     #[pymodule_export]
     use crate::plot::Figure;
     #[pymodule_export]
-    use crate::reports::{Derivative, Extrema, Fit, Fits, GlobalMinimum, Minimum};
+    use crate::reports::{Comparison, Derivative, Extrema, Fit, Fits, GlobalMinimum, Minimum};
     #[pymodule_export]
     use crate::verbs::{
-        diff::diff, extrema::extrema, fit::fit, minimize::maximize, minimize::minimize,
+        diff::diff, extrema::extrema, fit::compare, fit::fit, fit::load, minimize::maximize,
+        minimize::minimize,
     };
 
     #[pymodule_export]

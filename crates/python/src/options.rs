@@ -48,6 +48,15 @@ pub struct Keywords {
 }
 
 impl Keywords {
+    pub fn clone_ref(&self, py: Python<'_>) -> Self {
+        fn copy<T: Copy>(py: Python<'_>, entries: &[(PyBackedStr, T)]) -> Vec<(PyBackedStr, T)> {
+            entries.iter().map(|(name, value)| (name.clone_ref(py), *value)).collect()
+        }
+        let (start, bounds, fix) =
+            (copy(py, &self.start), copy(py, &self.bounds), copy(py, &self.fix));
+        Keywords { start, bounds, fix, rest: self.rest.clone(), memory: self.memory }
+    }
+
     pub fn new(
         [start, bounds, fix]: [Option<&Bound<'_, PyAny>>; 3],
         others: Option<&Bound<'_, PyDict>>,

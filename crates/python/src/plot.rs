@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use downslope::{Error, Method, Options, Report, Table};
+use downslope::{Comparison, Error, Method, Options, Report, Table};
 use downslope_plot::{Angle, PlotFile, Terminal, View};
 use pyo3::prelude::*;
 
@@ -44,6 +44,54 @@ pub struct Origin {
     pub keywords: Keywords,
 }
 
+impl Origin {
+    pub fn clone_ref(&self, py: Python<'_>) -> Origin {
+        let copy = |given: &Option<Py<PyAny>>| given.as_ref().map(|given| given.clone_ref(py));
+        let (data, columns) = (copy(&self.data), self.columns.each_ref().map(copy));
+        Origin {
+            data,
+            columns,
+            sheet: self.sheet.clone(),
+            keywords: self.keywords.clone_ref(py),
+            ..*self
+        }
+    }
+
+    /// The data as the verb had it.
+    pub fn data<'py>(&self, py: Python<'py>) -> PyResult<Option<Data<'py>>> {
+        let Some(source) = &self.data else { return Ok(None) };
+        let mut data =
+            Data::new(source.bind(py), self.sheet.as_deref())?.within(self.keywords.memory);
+        for (column, option) in self.columns.iter().zip(["sigma", "weights", "by"]) {
+            data.option(column.as_ref().map(|column| column.bind(py)), option)?;
+        }
+        Ok(Some(data))
+    }
+}
+
+/// What a figure can be made of.
+pub enum Subject {
+    Report(Box<Report>),
+    Comparison(Comparison),
+}
+
+macro_rules! subjects {
+    ($($report:ident),*) => {$(
+        impl From<downslope::$report> for Subject {
+            fn from(report: downslope::$report) -> Subject {
+                Subject::Report(Box::new(report.into()))
+            }
+        }
+    )*};
+}
+subjects!(Derivative, Minimum, GlobalMinimum, Extrema, Fit, Fits);
+
+impl From<Comparison> for Subject {
+    fn from(comparison: Comparison) -> Subject {
+        Subject::Comparison(comparison)
+    }
+}
+
 /// The arguments of `plot`.
 pub struct Request {
     pub path: Option<PathBuf>,
@@ -54,7 +102,12 @@ pub struct Request {
 }
 
 impl Request {
-    pub fn draw(self, py: Python<'_>, report: Report, origin: Option<&Origin>) -> PyResult<Figure> {
+    pub fn draw(
+        self,
+        py: Python<'_>,
+        subject: Subject,
+        origin: Option<&Origin>,
+    ) -> PyResult<Figure> {
         let Request { path, ranges: [x, y], logs: [log_x, log_y], angle, methods } = self;
         let angle = angle.map(|[azimuth, elevation]| Angle { azimuth, elevation });
         let view = View { x, y, log_x, log_y, angle };
@@ -68,18 +121,20 @@ impl Request {
             let again = origin.map(|origin| {
                 (Options { sketch: true, ..origin.keywords.options(&watcher) }, origin.search)
             });
-            let figure = figure(&report, table, again, methods.transpose()?, animated, &view)?;
+            let figure = match (&subject, table) {
+                (Subject::Report(report), _) => {
+                    figure(report, table, again, methods.transpose()?, animated, &view)
+                }
+                (Subject::Comparison(comparison), Some(table)) => {
+                    downslope_plot::Figure::of_fit(&comparison.models[0].fit, table, &view)
+                }
+                _ => Err(Error::Input("a plot of a comparison needs its data".into())),
+            }?;
             file.iter().try_for_each(|file| file.write(&figure)).map(|()| figure)
         };
-        let outcome = match origin.and_then(|origin| Some((origin.data.as_ref()?, origin))) {
+        let outcome = match origin.map(|origin| origin.data(py)).transpose()?.flatten() {
             None => py.detach(|| draw(None)),
-            Some((source, origin)) => {
-                let mut data = Data::new(source.bind(py), origin.sheet.as_deref())?;
-                for (column, option) in origin.columns.iter().zip(["sigma", "weights", "by"]) {
-                    data.option(column.as_ref().map(|column| column.bind(py)), option)?;
-                }
-                data.run(|table| draw(Some(table)))?
-            }
+            Some(mut data) => data.run(|table| draw(Some(table)))?,
         };
         watch.finish(py, outcome).map(Figure)
     }

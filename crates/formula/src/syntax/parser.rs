@@ -398,7 +398,12 @@ impl<'a> Parser<'a> {
         match inside.find(|token| matches!(token, Token::Sign("(" | ")" | "[" | ","))) {
             Some(Token::Sign(",")) => {
                 let shapes = heads().map(|(known, _)| known);
-                let longer = || shapes.clone().find(|known| name.to_lowercase().starts_with(known));
+                let longer = || {
+                    shapes.clone().find(|known| {
+                        name.to_lowercase().starts_with(known)
+                            || known.starts_with(&name.to_lowercase()) && name.len() > 3
+                    })
+                };
                 Err(unknown().help(
                     match closest(name, shapes.clone()).or_else(longer).and_then(shape) {
                         Some((_, head)) => format!("did you mean `{head}`?"),

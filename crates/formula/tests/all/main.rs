@@ -5,4 +5,5 @@ mod language;
 mod limits;
 mod printing;
 mod rewrites;
+mod shapes;
 mod slopes;

@@ -4,12 +4,14 @@ use std::path::PathBuf;
 
 use downslope::fit::Remarks;
 use downslope::{Named, OutputFile};
-use numpy::PyArray1;
+use numpy::{PyArray1, PyArrayMethods};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
-use pyo3::types::IntoPyDict;
+use pyo3::types::{IntoPyDict, PyDict};
+use serde::Serialize;
 
 use super::class::{class, plain};
+use super::fit::listed;
 use crate::watch::raise;
 
 class! {
@@ -32,6 +34,26 @@ class! {
         params = |fits, py| arrays(py, &fits.report.params),
         /// The standard errors, likewise.
         stderr = |fits, py| arrays(py, &fits.report.stderr),
+        /// For each parameter, an array with each group's interval as a row of (low, high).
+        intervals = |fits, py| {
+            let intervals = fits.report.intervals();
+            let pairs = intervals.iter().map(|(name, each)| Ok((name, pairs(py, each.iter().copied())?)));
+            pairs.collect::<PyResult<Vec<_>>>()?.into_py_dict(py)?.into_py_any(py)
+        },
+        /// For each derived quantity, arrays of its value, stderr and interval.
+        derived = |fits, py| {
+            let all = PyDict::new(py);
+            for (name, each) in fits.report.derived().iter() {
+                let own = PyDict::new(py);
+                own.set_item("value", PyArray1::from_iter(py, each.iter().map(|one| one.value)))?;
+                own.set_item("stderr", PyArray1::from_iter(py, each.iter().map(|one| one.stderr)))?;
+                own.set_item("interval", pairs(py, each.iter().map(|one| one.interval))?)?;
+                all.set_item(name, own)?;
+            }
+            all.into_py_any(py)
+        },
+        /// For each group of a robust fit, its outliers.
+        outliers = |fits, py| fits.each(py, |remarks| &remarks.outliers),
         /// Each group's weighted sum of squared residuals.
         rss = |fits, py| PyArray1::from_slice(py, &fits.report.rss).into_py_any(py),
         /// Each group's degrees of freedom.
@@ -59,7 +81,7 @@ class! {
             library: Option<&str>,
         ) -> PyResult<Bound<'py, PyAny>> {
             let usual = if this.get().source(this.py())?.1 { "polars" } else { "pandas" };
-            helpers(this.py())?.call_method1("frame", (this, library.unwrap_or(usual)))
+            helpers(this.py())?.call_method1("frame", (this, listed(this.py(), Ok(this.get().report.listing()))?, library.unwrap_or(usual)))
         }
 
         /// Writes the table as CSV, with every digit, or returns the text if no path is given.
@@ -80,9 +102,13 @@ impl Fits {
         self.context.as_ref().map_or(Ok((None, false)), |context| context.extract(py))
     }
 
-    fn each(&self, py: Python<'_>, part: fn(&Remarks) -> &[String]) -> PyResult<Py<PyAny>> {
+    fn each<T: Serialize>(
+        &self,
+        py: Python<'_>,
+        part: fn(&Remarks) -> &[T],
+    ) -> PyResult<Py<PyAny>> {
         let own = |group| self.report.remarks.get(&group).map_or(&[][..], part);
-        (0..self.report.groups.len()).map(own).collect::<Vec<_>>().into_py_any(py)
+        plain(py, &(0..self.report.groups.len()).map(own).collect::<Vec<_>>())
     }
 }
 
@@ -93,6 +119,11 @@ fn helpers(py: Python<'_>) -> PyResult<Bound<'_, PyModule>> {
 fn arrays(py: Python<'_>, named: &Named<Vec<f64>>) -> PyResult<Py<PyAny>> {
     let arrays = named.iter().map(|(name, values)| (name, PyArray1::from_slice(py, values)));
     arrays.into_py_dict(py)?.into_py_any(py)
+}
+
+fn pairs(py: Python<'_>, pairs: impl ExactSizeIterator<Item = [f64; 2]>) -> PyResult<Py<PyAny>> {
+    let shape = [pairs.len(), 2];
+    PyArray1::from_iter(py, pairs.flatten()).reshape(shape)?.into_py_any(py)
 }
 
 fn counts(py: Python<'_>, counts: &[usize]) -> PyResult<Py<PyAny>> {

@@ -1,6 +1,7 @@
 //! The library's reports as Python classes.
 
 mod class;
+mod comparison;
 mod fit;
 mod fits;
 
@@ -10,6 +11,7 @@ use pyo3::prelude::*;
 
 use self::class::class;
 pub use self::class::{decode, plain};
+pub use self::comparison::Comparison;
 pub use self::fit::Fit;
 pub use self::fits::Fits;
 use crate::plot::Origin;
@@ -38,8 +40,9 @@ pub fn remember(
     macro_rules! slot {
         ($report:ident: $($class:ty),*) => { None$(.or_else(|| Some(&$report.cast::<$class>().ok()?.get().origin)))* };
     }
-    if let Some(slot) =
-        report.as_ref().and_then(|report| slot!(report: Fit, Minimum, Fits, GlobalMinimum))
+    if let Some(slot) = report
+        .as_ref()
+        .and_then(|report| slot!(report: Fit, Minimum, Fits, GlobalMinimum, Comparison))
     {
         slot.get_or_init(|| origin);
     }

@@ -2,9 +2,8 @@
 
 use downslope::read_formula;
 use pyo3::prelude::*;
-use pyo3::types::PyString;
 
-use super::Given;
+use super::{Given, texts};
 use crate::options::by_name;
 use crate::reports::Derivative;
 use crate::watch::raise;
@@ -40,10 +39,7 @@ pub fn diff<'py>(
     table: Option<(String, f64, f64, f64)>,
 ) -> PyResult<Derivative> {
     let at = by_name(at, "at", "a number")?;
-    let wrt: Vec<String> = match wrt {
-        Some(name) if name.is_instance_of::<PyString>() => vec![name.extract()?],
-        names => names.map_or(Ok(Vec::new()), |names| names.extract())?,
-    };
+    let wrt = texts(wrt)?;
     let outcome = py.detach(|| {
         let formula = read_formula(formula)?;
         let mut job = downslope::diff(&formula).order(order).method(method.parse()?);

@@ -98,8 +98,10 @@ def test_a_robust_fit_agrees_with_rlm_at_its_own_scale():
     theirs = model.fit(start_params=[1, 2], start_scale=scale, update_scale=False, tol=1e-14)
     assert_allclose(values(ours.params), theirs.params, rtol=1e-6)
     assert ours.outliers == [4, 17, 29]
-    clean = sm.OLS(np.delete(y, ours.outliers), np.delete(DESIGN, ours.outliers, axis=0)).fit()
-    assert_allclose(values(ours.stderr), clean.bse, rtol=0.1)
+    # Our errors leave out the rows with no weight, and weigh the design; these only do the first.
+    kept = sm.RLM(np.delete(y, ours.outliers), np.delete(DESIGN, ours.outliers, axis=0), model.M)
+    kept = kept.fit(start_params=[1, 2], start_scale=scale, update_scale=False)
+    assert_allclose(values(ours.stderr), kept.bse, rtol=0.05)
 
 
 def test_profiles_and_derived_errors_agree_with_lmfit():
@@ -122,7 +124,7 @@ def test_weighted_bands_and_tests_agree_with_statsmodels(unit):
     y = 1 + 2 * X + np.random.default_rng(5).normal(0, 0.3, 30) * np.sqrt(X)
     data, new = (
         {"x": X, "y": y, "w": weights},
-        {"x": np.array([2.0, 12]), "w": unit / np.array([2.0, 12])},
+        {"x": X + 2, "w": unit / (X + 2)},
     )
     line, bent = (sm.WLS(y, np.vander(X, size, increasing=True), weights).fit() for size in (2, 3))
     found = downslope.compare(

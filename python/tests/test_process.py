@@ -87,7 +87,7 @@ def test_the_command_s_exit_codes() -> None:
 def test_ctrl_c_gives_the_command_s_best_point() -> None:
     endless = ["--method", "gd", "--rate", "1e-13", "--iterations", "10000000000", "--json"]
     process = subprocess.Popen([COMMAND, "minimize", "x^2", *endless], stdout=subprocess.PIPE)
-    time.sleep(1)
+    time.sleep(2)
     process.send_signal(signal.SIGINT)
     assert json.loads(process.communicate(timeout=30)[0])["status"] == "interrupted"
     assert process.returncode == 1

@@ -126,7 +126,7 @@ impl Request {
                     figure(report, table, again, methods.transpose()?, animated, &view)
                 }
                 (Subject::Comparison(comparison), Some(table)) => {
-                    downslope_plot::Figure::of_fit(&comparison.models[0].fit, table, &view)
+                    downslope_plot::Figure::of_comparison(comparison, table, &view)
                 }
                 _ => Err(Error::Input("a plot of a comparison needs its data".into())),
             }?;

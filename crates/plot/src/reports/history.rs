@@ -65,9 +65,9 @@ impl<'a> History<'a> {
 
     /// The loss so far, on a panel from [`loss_panel`].
     pub fn loss(&self, iteration: usize, panel: &Panel) -> [Mark; 2] {
-        // A log axis has no place for zero, so that rests on its foot.
-        let zero = if panel.y.scale == Scale::Log { panel.y.range[0] } else { 0.0 };
-        let height = |value: f64| if value == 0.0 { zero } else { value };
+        // A loss that is too small for a log axis, as zero is, rests on its foot.
+        let foot = if panel.y.scale == Scale::Log { panel.y.range[0] } else { f64::NEG_INFINITY };
+        let height = |value: f64| if value < foot { foot } else { value };
         let [trail, head] =
             self.marks(iteration, |step| [step.iteration as f64, height(step.value), 0.0]);
         let shape = if panel.x.span() > 100.0 { Shape::Line } else { Shape::Trail };

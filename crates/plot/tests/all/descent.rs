@@ -82,3 +82,13 @@ fn every_ending_can_be_drawn() {
         assert!(!figure(minimize(formula).start("x", start).sketch().run()).frames.is_empty());
     }
 }
+
+#[test]
+fn a_winner_far_ahead_stays_in_view() {
+    let job = minimize("x^4 + y^4").start("x", 3.0).start("y", 1.0).rate(0.01).iterations(200);
+    let runs = job.sketch().race(&[Method::Gd, Method::Newton]).unwrap().runs;
+    let figure = Figure::of_descent(&runs, None, &View::default()).unwrap();
+    let (foot, head) = (figure.panels[1].y.range[0], figure.marks(1).last().unwrap());
+    assert!(runs[1].value < foot);
+    assert_eq!(head.points[0][1], foot);
+}

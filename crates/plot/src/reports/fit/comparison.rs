@@ -41,6 +41,10 @@ impl Figure {
             }
         }
 
+        // In units of its own scatter, a poor fit's residuals would look as small as a good one's.
+        let least = series.iter().map(|own| own.deviation).fold(f64::INFINITY, f64::min);
+        series.iter_mut().for_each(|own| own.deviation = least);
+
         let mut layout = Layout::new(&series, view);
         let mut lines: Vec<Mark> =
             series.iter().map(|series| series.curve(&series.params, &layout.x)).collect();

@@ -24,10 +24,10 @@ pub struct Series<'a> {
     pub params: Vec<f64>,
     /// Of the dots, and of the curve.
     pub colours: [Colour; 2],
+    /// The standard deviation of a weighted residual.
+    pub deviation: f64,
     /// Its place among the groups.
     nth: usize,
-    /// The standard deviation of a weighted residual.
-    deviation: f64,
     columns: Vec<Cow<'a, [f64]>>,
     /// Places among its own rows.
     outliers: Vec<usize>,

@@ -19,6 +19,7 @@ const DRAGS = [
   ["start of a race, 3 × 600 steps", "Rosenbrock's valley", ".sheet[data-grip=point]"],
   ["start of a race, with extrema", "Himmelblau's function", ".sheet[data-grip=point]"],
   ["parameter of a fit", "Two peaks", "#knobs [type=range]"],
+  ["parameter of a fit with groups", "Dose and response", "#knobs [type=range]"],
   ["step of a network", "Two crescents", ".sheet[data-grip=step]"],
 ];
 /** @type {[string, string, (k: number) => string][]} */
@@ -27,6 +28,11 @@ const FORMULAS = [
   ["surface", "A bowl", (k) => `sin(${k + 9}x/20)*cos(y) + x^2/9`],
   ["race", "Rosenbrock's valley", (k) => `(1 - x)^2 + ${k + 20}(y - x^2)^2`],
   ["fit, with no starts", "A decay", (k) => `counts ~ a*exp(-(t/tau)^p) + c + ${k}t/50`],
+  [
+    "fit with groups and profiles",
+    "Dose and response",
+    (k) => `effect ~ hill(dose, top, ec50[compound], n) + ${k}/9`,
+  ],
 ];
 
 /** Runs in the page: `window.timing` becomes a promise of the next event's two times. */

@@ -13,6 +13,8 @@ use crate::sample::{Across, Curve, Model};
 
 /// More error bars than this would hide the data.
 const MOST_BARS: usize = 500;
+/// More dots than this would hide a curve of their own colour.
+const CROWD: usize = 2000;
 /// How far a group's dots, and its line, reach either side of its tick.
 const DOTS_REACH: f64 = 0.22;
 const LINE_REACH: f64 = 0.34;
@@ -43,8 +45,11 @@ impl<'a> Series<'a> {
         outliers: &[usize],
     ) -> Self {
         let (columns, outliers) = model.select(cell, outliers);
-        let colours =
-            if cell.is_empty() { [Colour::Blue, Colour::Red] } else { [Colour::nth(nth); 2] };
+        let colours = match cell {
+            [] => [Colour::Blue, Colour::Red],
+            _ if columns[0].len() > CROWD => [Colour::nth(nth), Colour::Ink],
+            _ => [Colour::nth(nth); 2],
+        };
         let deviation = if deviation.is_normal() { deviation } else { 1.0 };
         Series { model, cell, params, colours, nth, deviation, columns, outliers }
     }

@@ -7,7 +7,7 @@ use std::time::SystemTime;
 use super::cell::Holds;
 use super::content::{Content, Format};
 use super::places::Places;
-use super::text::Text;
+use super::text::{Precedent, Text};
 use super::{Labels, Reading};
 use crate::error::{Error, Result, refuse};
 
@@ -114,9 +114,15 @@ impl File {
     }
 
     /// Hands `sink` all the rows, in order.
-    pub fn read(&self, used: &[usize], by: Option<usize>, sink: Sink) -> Result<()> {
+    pub fn read(
+        &self,
+        used: &[usize],
+        by: Option<usize>,
+        precedent: Precedent,
+        sink: Sink,
+    ) -> Result<()> {
         let outcome = match &self.reader {
-            Reader::Text(text) => text.read(used, by, sink),
+            Reader::Text(text) => text.read(used, by, precedent, sink),
             #[cfg(feature = "parquet")]
             Reader::Parquet(parquet) => guarded(|| parquet.read(used, by, sink)),
         };

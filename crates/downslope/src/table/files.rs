@@ -1,7 +1,7 @@
 //! One or more files with the same columns, read as one table.
 
 use std::path::PathBuf;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 use super::collector::Collector;
 use super::file::{Batch, File, unreadable};
@@ -20,6 +20,8 @@ pub struct Files {
     reading: Reading,
     /// The last columns that were too large for memory, so that a plot need not parse them again.
     sampled: Mutex<Option<(Vec<usize>, Rows<'static>)>>,
+    /// For each column, how any file proves its dates or decimals to be written.
+    conventions: Vec<OnceLock<Option<usize>>>,
 }
 
 impl Files {
@@ -27,7 +29,9 @@ impl Files {
         for path in &others {
             path.metadata().map_err(|error| unreadable(path.display(), error))?;
         }
-        Ok(Self { first, others, reading, sampled: Mutex::default() })
+        let conventions =
+            vec![OnceLock::new(); if others.is_empty() { 0 } else { first.names().len() }];
+        Ok(Self { first, others, reading, sampled: Mutex::default(), conventions })
     }
 
     pub fn names(&self) -> &[String] {
@@ -88,7 +92,9 @@ impl Files {
         let name = if alone { String::new() } else { file.name.clone() };
         let part = Part { name, lines: file.text().is_some_and(Text::has_lines) };
         collector.begin(part, file.stamp.clone());
-        file.read(&used, wanted.by.as_ref().map(place).transpose()?, &mut |batch| {
+        let precedent =
+            |own| self.convention(wanted.used[used.iter().position(|&place| place == own)?]);
+        file.read(&used, wanted.by.as_ref().map(place).transpose()?, &precedent, &mut |batch| {
             let done = (index as f64 + batch.done) / (1 + self.others.len()) as f64;
             let observer = self.reading.observer.as_ref();
             if observer.is_some_and(|observer| observer(Sweep { pass: 0, done }).is_break()) {
@@ -105,6 +111,13 @@ impl Files {
             );
         }
         Ok(())
+    }
+
+    fn convention(&self, column: usize) -> Option<usize> {
+        let proven = |file: &File| file.text()?.convention(self.place_in(file, column).ok()?);
+        let in_others =
+            || self.others.iter().find_map(|path| proven(&File::open(path, &self.reading).ok()?));
+        *self.conventions.get(column)?.get_or_init(|| proven(&self.first).or_else(in_others))
     }
 
     /// The order of the columns may differ, and so may their letter case.

@@ -163,7 +163,8 @@ fn reference(job: Variant, table: &Table) -> Fit {
 
 #[test]
 fn any_split_of_the_rows_gives_the_fit_in_memory() {
-    let variants: [Variant; 6] = [
+    let variants: [Variant; 7] = [
+        |table| fit("y ~ a*exp(-k*x) + c + b*relu(x - 4)", table),
         |table| fit(DECAY, table),
         |table| fit(DECAY, table).sigma("s"),
         |table| fit(DECAY, table).weights("s").fix("c", 1.0),
@@ -298,6 +299,22 @@ fn files_saved_in_different_ways_are_one_table() {
     let groups = rows.groups.as_ref().unwrap();
     assert_eq!((groups.names.join(""), &groups.of_row[..]), ("ABC".into(), &[0, 1, 2, 0][..]));
     assert_eq!(rows.place(2), format!("line 5 of {}", folder.file(1).display()));
+}
+
+#[test]
+fn one_file_settles_what_another_leaves_open() {
+    let days = [
+        "day;mass\n01/02/2024;1,250\n",
+        "mass;day\n0,5;13/02/2024\n",
+        "day;mass\n03/02/2024;2,500\n",
+    ];
+    let table = Folder::of(days);
+    assert_eq!(
+        table.whole().rows(&[0, 1], None).unwrap().columns,
+        [&[0.0, 12.0, 2.0][..], &[1.25, 0.5, 2.5]]
+    );
+    let folder = Folder::of([days[0], days[2]]);
+    assert!(folder.refusal(folder.whole().rows(&[0], None)).contains("the day or the month first"));
 }
 
 #[test]

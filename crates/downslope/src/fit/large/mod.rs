@@ -42,7 +42,7 @@ pub(super) fn fit(input: &Input, options: &Options, search: bool) -> Result<Fit>
     let mut rough = Driver::new(options, usize::MAX, model.whole().work(rows.len()));
     let mut verdict = strategy::solve(&mut sample, options, search, &mut rough);
 
-    let mut passes = Passes::new(input, &whole.store);
+    let mut passes = Passes::new(input, &whole.store, &verdict);
     let mut driver =
         Driver::new(&Options { sketch: false, ..options.clone() }, usize::MAX, usize::MAX);
     if !matches!(verdict.solution.stop, Stop::Undefined | Stop::Interrupted) {

@@ -7,6 +7,7 @@ use super::summary::{Query, Responses, Summary};
 use crate::error::{Error, Result};
 use crate::fit::input::Input;
 use crate::fit::problem::Solution;
+use crate::fit::verdict::Verdict;
 use crate::solve::least_squares::{Factor, LevenbergMarquardt, Residuals};
 use crate::solve::{Bounds, Driver, Stop, Tolerances};
 use crate::table::large::Store;
@@ -14,11 +15,15 @@ use crate::table::large::Store;
 /// The errors come from the last pass, so the step after it must be too small to change them.
 const SLACK: f64 = 1e-3;
 
+/// Up to this inflation, the normal matrix gives standard errors nine digits.
+const BENIGN_INFLATION: f64 = 300.0;
+
 pub struct Passes<'a> {
     input: &'a Input<'a>,
     store: &'a Store,
     pub count: usize,
     pub tuning: f64,
+    is_benign: bool,
     /// Known after the first pass.
     pub responses: Responses,
     /// Where the model had no value in the last pass.
@@ -29,13 +34,17 @@ pub struct Passes<'a> {
 }
 
 impl<'a> Passes<'a> {
-    pub fn new(input: &'a Input<'a>, store: &'a Store) -> Self {
+    pub fn new(input: &'a Input<'a>, store: &'a Store, sample: &Verdict) -> Self {
+        let is_benign = sample.is_sound()
+            && sample.uncertainty.inflation < BENIGN_INFLATION
+            && sample.solution.factor.norms.iter().all(|&norm| norm > 1e-100);
         let responses = Responses::default();
         Self {
             input,
             store,
             count: 0,
             tuning: 0.0,
+            is_benign,
             responses,
             fault: None,
             failure: None,
@@ -46,7 +55,12 @@ impl<'a> Passes<'a> {
     /// `None` if it was interrupted.
     fn summarise(&self, point: &[f64]) -> Result<Option<Summary>> {
         let Input { model, variables, noise, .. } = self.input;
-        let query = Query { point: point.to_vec(), tuning: self.tuning, is_first: self.count == 1 };
+        let query = Query {
+            point: point.to_vec(),
+            tuning: self.tuning,
+            is_first: self.count == 1,
+            is_benign: self.is_benign,
+        };
         let spill = match self.store {
             Store::Disk(spill) => spill,
             Store::Cluster(cluster, census) => {
@@ -98,7 +112,7 @@ impl Residuals for Passes<'_> {
         match self.summarise(point) {
             Ok(Some(summary)) => {
                 summary.fill(factor);
-                if summary.fault.is_none() {
+                if self.count == 1 {
                     self.responses = summary.responses;
                 }
                 self.fault = summary.fault;

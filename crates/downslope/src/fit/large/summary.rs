@@ -12,6 +12,7 @@ use crate::fit::model::Model;
 use crate::fit::notes::undefined;
 use crate::fit::problem::Problem;
 use crate::fit::{Family, Noise};
+use crate::linalg::cholesky;
 use crate::solve::least_squares::{Factor, Residuals};
 use crate::solve::{Bounds, Variable};
 use crate::table::Rows;
@@ -80,8 +81,10 @@ pub(super) struct Query {
     pub point: Vec<f64>,
     /// See [`Problem::tune`].
     pub tuning: f64,
-    /// The first pass also checks that the responses suit the noise.
+    /// The first pass also sums up the responses, and checks that they suit the noise.
     pub is_first: bool,
+    /// Whether the whole table is so well conditioned that a part of it need not be.
+    pub is_benign: bool,
 }
 
 impl Query {
@@ -120,8 +123,12 @@ impl Query {
         let block = downslope_kernel::Rows::new(&columns, summary.rows);
         let mut problem = Problem::new(&input.model, &input.variables, &input.bounds, block);
         problem.tune(self.tuning);
-        problem.factor(point, &mut factor);
-        summary.responses = Responses::of(&mut problem, point);
+        if !(self.is_benign && by_normal_matrix(&mut problem, point, &mut factor)) {
+            problem.factor(point, &mut factor);
+        }
+        if self.is_first {
+            summary.responses = Responses::of(&mut problem, point);
+        }
         if factor.rss.is_finite() {
             (summary.loss, summary.triangle) = (factor.rss, factor.triangle);
         } else {
@@ -129,6 +136,26 @@ impl Query {
         }
         Ok(summary)
     }
+}
+
+/// The quick way to a factor, for a block that may be singular, as one of a sorted table is.
+/// A ridge little above the rounding error lets it through, and leaves the gradient exact.
+fn by_normal_matrix(problem: &mut Problem, point: &[f64], factor: &mut Factor) -> bool {
+    const RIDGE: f64 = 1e-14;
+    let (jacobian, size, tuning) = (problem.model.whole(), point.len() + 1, problem.tuning());
+    let Some(program) = &jacobian.normal else { return false };
+    let (values, mut sums) =
+        ([problem.values(point), &[tuning]].concat(), vec![0.0; jacobian.entries()]);
+    program.evaluate(&mut program.workspace(), &values, problem.rows, &mut sums);
+    let loss = sums[sums.len() - 1];
+    sums.truncate(size * size);
+    // The ridge of a column of zeros is too small to show beside any other block.
+    sums.iter_mut().step_by(size + 1).for_each(|square| *square += RIDGE * *square + 1e-290);
+    let found = cholesky(&mut sums, size) && sums.iter().chain([&loss]).all(|sum| sum.is_finite());
+    if found {
+        (factor.triangle, factor.rss) = (sums, loss.max(0.0));
+    }
+    found
 }
 
 impl Summary {

@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 use std::sync::OnceLock;
 
 use super::records::{Cell, Separator, no_numbers};
-use super::{Attempt, Fault, Record, Text};
+use super::{Attempt, Fault, Precedent, Record, Text};
 use crate::table::cell::{COMMA, Holds, POINT, is_missing, leading_number};
 
 /// Bytes surveyed between attempts to reach a decision.
@@ -17,10 +17,11 @@ pub struct Column<'t> {
     /// Which of a cell's two readings applies. It is settled when a cell first needs it, by a
     /// survey from the top, so the thread that asks makes no difference.
     convention: OnceLock<Attempt<usize>>,
+    precedent: Precedent<'t>,
 }
 
 impl<'t> Column<'t> {
-    pub fn new(text: &'t Text, index: usize) -> Attempt<Self> {
+    pub fn new(text: &'t Text, index: usize, precedent: Precedent<'t>) -> Attempt<Self> {
         let mut holds = None;
         survey(text, 1 << 8, |record| {
             let first = record.and_then(|(record, _)| record.cells.get(index)?.text());
@@ -32,6 +33,7 @@ impl<'t> Column<'t> {
             index,
             holds: holds.unwrap_or(Holds::Numbers),
             convention: OnceLock::new(),
+            precedent,
         })
     }
 
@@ -78,7 +80,7 @@ impl<'t> Column<'t> {
     }
 
     /// The first cell of this column with only one reading decides. Failing that, the other
-    /// columns do if they agree.
+    /// columns do if they agree, and then the same column of another file.
     fn settle(&self) -> Attempt<usize> {
         let mut evidence = Evidence::default();
         survey(self.text, SURVEY_STEP, |record| {
@@ -88,12 +90,23 @@ impl<'t> Column<'t> {
             }
             evidence.decision.is_some()
         })?;
-        match (evidence.decision, evidence.doubt) {
+        let precedent = || evidence.doubt.as_ref().and_then(|_| (self.precedent)(self.index));
+        match (evidence.decision.or_else(precedent), evidence.doubt) {
             (None, Some((line, cell))) => {
                 Err(self.fault(0, &self.holds.doubt(&cell)).placed(self.text.noun, line))
             }
             (decision, _) => Ok(decision.unwrap_or(POINT)),
         }
+    }
+
+    /// The convention, if one of this column's own cells proves it.
+    pub fn proven(&self) -> Option<usize> {
+        let mut evidence = Evidence::default();
+        let surveyed = survey(self.text, SURVEY_STEP, |record| {
+            record.inspect(|(record, line)| self.weigh(record.cells, *line, &mut evidence));
+            evidence.decision.is_some()
+        });
+        surveyed.ok().and(evidence.decision)
     }
 
     fn weigh(&self, cells: &[Cell], line: usize, evidence: &mut Evidence) {

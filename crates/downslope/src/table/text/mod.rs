@@ -36,6 +36,9 @@ const TAIL_BYTES: usize = 1 << 16;
 /// Among fewer rows than this, the last may well have the shortest cell.
 const TELLING_ROWS: usize = 100;
 
+/// Which of a cell's two readings the table's other files follow in the column at this place.
+pub type Precedent<'p> = &'p (dyn Fn(usize) -> Option<usize> + Sync);
+
 /// Why reading stopped.
 #[derive(Clone, Debug)]
 enum Fault {
@@ -120,17 +123,28 @@ impl Text {
         self.noun == "line"
     }
 
-    pub fn read(&self, used: &[usize], by: Option<usize>, sink: Sink) -> Result<()> {
+    pub fn read(
+        &self,
+        used: &[usize],
+        by: Option<usize>,
+        precedent: Precedent,
+        sink: Sink,
+    ) -> Result<()> {
         let mut position = Position::first(&self.layout);
-        match scan::scan(self, used, by, &mut position, sink) {
+        match scan::scan(self, (used, by), precedent, &mut position, sink) {
             Err(Fault::NotUtf8) => {
                 let content =
                     self.content.decoded(position.offset, self.memory).map_err(Fault::from)?;
                 let decoded = Self { content, layout: self.layout.clone(), ..*self };
-                Ok(scan::scan(&decoded, used, by, &mut position, sink)?)
+                Ok(scan::scan(&decoded, (used, by), precedent, &mut position, sink)?)
             }
             outcome => Ok(outcome?),
         }
+    }
+
+    /// This file's answer to a [`Precedent`].
+    pub fn convention(&self, column: usize) -> Option<usize> {
+        column::Column::new(self, column, &|_| None).ok()?.proven()
     }
 
     /// Whether the last line has no end, and less in it than any line shortly before it.

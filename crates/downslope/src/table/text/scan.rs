@@ -13,7 +13,7 @@ use super::column::Column;
 use super::layout::Layout;
 use super::lines::is_summary;
 use super::records::Cell;
-use super::{Attempt, Fault, Record, Text};
+use super::{Attempt, Fault, Precedent, Record, Text};
 use crate::table::cell::{Holds, is_missing, quote};
 use crate::table::file::{Batch, Sink};
 use crate::table::labels::Grouper;
@@ -76,12 +76,13 @@ struct Joiner<'j> {
 /// Goes on from `position` to the end, or to a fault.
 pub fn scan(
     text: &Text,
-    used: &[usize],
-    by: Option<usize>,
+    (used, by): (&[usize], Option<usize>),
+    precedent: Precedent,
     position: &mut Position,
     sink: Sink,
 ) -> Attempt<()> {
-    let columns = used.iter().map(|&index| Column::new(text, index)).collect::<Attempt<_>>()?;
+    let columns =
+        used.iter().map(|&index| Column::new(text, index, precedent)).collect::<Attempt<_>>()?;
     let scan = Scan { text, columns, by };
     let (start, len) = (position.offset, text.content.len());
     let stretches = (len - start).div_ceil(STRETCH);

@@ -117,7 +117,7 @@ def cluster(folder: Path) -> None:
             sizes = [len(pickle.dumps(message)) for message in (task, result)]
             print(
                 f"  {type(result).__name__}: {seconds:.2f} s, task {sizes[0]} B, "
-                f"result {sizes[1]} B, {between} B between workers"
+                f"result {sizes[1]} B, {between} B between workers as Dask counts"
             )
             return result
 

@@ -16,7 +16,7 @@ from pathlib import Path
 
 from contests import Call, Race
 
-CONTESTS = ["descent", "lbfgs", "classics", "wide", "symbolic", "network"]
+CONTESTS = ["descent", "lbfgs", "classics", "wide", "symbolic", "network", "lab"]
 
 
 def median_seconds(call: Call) -> float:

@@ -1,8 +1,11 @@
 """Each module here has a function `races`. A peer's set-up is not timed unless the module says so."""
 
+import ctypes
 import itertools
+import subprocess
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +30,17 @@ class Race:
     peers: Mapping[str, Callable[[], Call]]
     # What is wrong with an answer; nothing if it is right.
     fault: Callable[[Any], str | None]
+
+
+@cache
+def compiled(name: str, *libraries: str) -> ctypes.CDLL:
+    """A peer that is written in C++."""
+    BUILT.mkdir(parents=True, exist_ok=True)
+    source, library = PEERS / f"{name}.cc", BUILT / f"{name}.so"
+    if not library.exists() or library.stat().st_mtime < source.stat().st_mtime:
+        flags = "-O3 -march=native -DNDEBUG -fno-math-errno -fPIC -shared -w -I/usr/include/eigen3"
+        subprocess.run(["g++", *flags.split(), source, "-o", library, *libraries], check=True)
+    return ctypes.CDLL(str(library))
 
 
 def unseen(formula: str) -> str:

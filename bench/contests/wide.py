@@ -1,16 +1,15 @@
 """A fit of 40 parameters: 13 Gaussian peaks on a level. The peers are given the Jacobian."""
 
 import ctypes
-import subprocess
 from collections.abc import Iterator
-from functools import cache, partial
+from functools import partial
 
 import numpy as np
 import scipy.optimize
 
 import downslope
 
-from . import BUILT, PEERS, Array, Call, Race, differs
+from . import Array, Call, Race, compiled, differs
 
 PEAKS = 13
 NAMES = [f"{letter}{peak}" for peak in range(PEAKS) for letter in "ams"] + ["c"]
@@ -32,18 +31,8 @@ def jacobian(x: Array, *p: float) -> Array:
     return rows
 
 
-@cache
-def ceres() -> ctypes.CDLL:
-    BUILT.mkdir(parents=True, exist_ok=True)
-    source, library = PEERS / "peaks.cc", BUILT / "peaks.so"
-    if not library.exists() or library.stat().st_mtime < source.stat().st_mtime:
-        flags = "-O3 -march=native -DNDEBUG -fno-math-errno -fPIC -shared -w -I/usr/include/eigen3"
-        subprocess.run(["g++", *flags.split(), source, "-o", library], check=True)
-    return ctypes.CDLL(str(library))
-
-
 def by_ceres(x: Array, y: Array, start: Array) -> Call:
-    solve = ceres().fit_peaks
+    solve = compiled("peaks").fit_peaks
 
     def call() -> Array:
         p = start.copy()

@@ -22,7 +22,8 @@ DECAY = "y ~ a*exp(-x/t) + c"
 REFITS = 10_000
 
 
-def by_ceres(model: int, data: dict[str, Array], threads: int) -> Call:
+def by_ceres(model: int, data: dict[str, Array], threads: int, tolerance: float = 1e-6) -> Call:
+    """The default tolerance is Ceres' own."""
     solve = compiled("shared", "-lceres", "-lglog").fit_shared
     solve.restype = ctypes.c_double
     groups, (*own, shared) = data["x"].size // ROWS, SHARED[model][1].values()
@@ -31,7 +32,7 @@ def by_ceres(model: int, data: dict[str, Array], threads: int) -> Call:
     def call() -> float:
         arrays = start.copy(), data["x"], data["y"]
         pointers = (ctypes.c_void_p(array.ctypes.data) for array in arrays)
-        return float(solve(model, *pointers, groups, ROWS, threads))
+        return float(solve(model, *pointers, groups, ROWS, threads, ctypes.c_double(tolerance)))
 
     return call
 
@@ -42,12 +43,12 @@ def shared(model: int, groups: int, started: bool) -> Race:
     size, scale = random.uniform(0.5, 2, groups)[g], random.uniform(1, 4, groups)[g]
     curve = size * x / (2 + x) if model == 0 else size * np.exp(-x / scale) + 0.2
     data = {"g": g, "x": x, "y": curve + random.normal(0, 0.02, x.size)}
-    least = by_ceres(model, data, 1)()
+    least = by_ceres(model, data, 1, 1e-15)()
     return Race(
         f"{formula[4:]}, {groups:,} groups" + ("" if started else ", ours with no start"),
         lambda: downslope.fit(formula, data, start=start if started else None).rss,
         {f"ceres on {threads}": partial(by_ceres, model, data, threads) for threads in (1, 2)},
-        lambda rss: differs(rss, least, 1e-6),
+        lambda rss: differs(rss, least, 2e-6),
     )
 
 

@@ -41,7 +41,7 @@ struct Group : ceres::SizedCostFunction<ceres::DYNAMIC, Model::kOwn, Model::kSha
     double unused[Model::kOwn + Model::kShared];
     for (int row = 0; row < this->num_residuals(); row++) {
       double* own = slopes ? slopes[0] + row * Model::kOwn : unused;
-      double* shared = slopes ? slopes[1] + row * Model::kShared : unused;
+      double* shared = slopes ? slopes[1] + row * Model::kShared : unused + Model::kOwn;
       residuals[row] = Model::Row(x[row], p[0], p[1], own, shared) - y[row];
     }
     return true;
@@ -50,7 +50,8 @@ struct Group : ceres::SizedCostFunction<ceres::DYNAMIC, Model::kOwn, Model::kSha
 
 // `p` has each group's own parameters in turn, and then the shared ones. Returns the sum of squares.
 template <class Model>
-double Fit(double* p, const double* x, const double* y, int groups, int rows, int threads) {
+double Fit(double* p, const double* x, const double* y, int groups, int rows, int threads,
+           double tolerance) {
   ceres::Problem::Options checks;
   checks.disable_all_safety_checks = true;
   ceres::Problem problem(checks);
@@ -66,6 +67,7 @@ double Fit(double* p, const double* x, const double* y, int groups, int rows, in
   options.linear_solver_ordering->AddElementToGroup(shared, 1);
   options.linear_solver_type = ceres::DENSE_SCHUR;
   options.logging_type = ceres::SILENT;
+  options.function_tolerance = tolerance;
   options.num_threads = threads;
   ceres::Solver::Summary summary;
   ceres::Solve(options, &problem, &summary);
@@ -73,6 +75,6 @@ double Fit(double* p, const double* x, const double* y, int groups, int rows, in
 }
 
 extern "C" double fit_shared(int model, double* p, const double* x, const double* y, int groups,
-                             int rows, int threads) {
-  return (model == 0 ? Fit<Saturation> : Fit<Decay>)(p, x, y, groups, rows, threads);
+                             int rows, int threads, double tolerance) {
+  return (model == 0 ? Fit<Saturation> : Fit<Decay>)(p, x, y, groups, rows, threads, tolerance);
 }

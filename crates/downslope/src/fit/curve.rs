@@ -124,6 +124,18 @@ impl Curve {
         Ok(formula.with_constants(&known))
     }
 
+    /// The parameter that each variable of the formula, as [read](Curve::read), stands for on the
+    /// rows that have these labels in the key columns.
+    pub fn names_at(&self, formula: &Formula, cell: &[String]) -> Vec<String> {
+        let label = |column: &usize| &*cell[self.keys.partition_point(|key| key < column)];
+        let mut names = formula.variables.to_vec();
+        for keyed in &formula.keyed {
+            names[keyed.variable] =
+                keyed.name_at(&keyed.columns.iter().map(label).collect::<Vec<_>>().join(","));
+        }
+        names
+    }
+
     /// The factor on the residual of a new row at `x` that has no weight of its own.
     pub(super) fn factor_at(&self, x: f64) -> f64 {
         let next = self.factors.partition_point(|point| point[0] < x);

@@ -107,7 +107,8 @@ impl<'a> Driver<'a> {
             return ControlFlow::Continue(());
         };
         let now = Instant::now();
-        let elapsed = now - *self.last_seen.get_or_insert(now);
+        // The first iterations may each be long, so the watcher is asked at once.
+        let elapsed = self.last_seen.map_or(2 * PAUSE, |last| now - last);
         if elapsed < PAUSE {
             self.stride *= 2;
             self.countdown = self.stride;

@@ -82,8 +82,17 @@ impl Notation for Latex {
         };
     }
 
-    fn times(_: Option<&str>, next: &str) -> &'static str {
-        if next.starts_with(|c: char| c.is_ascii_digit()) { r" \cdot " } else { " " }
+    fn times(before: &str, is_number: bool, next: &str) -> &'static str {
+        // A word would run into the letters beside it.
+        let ends_in_word = before
+            .strip_suffix('}')
+            .and_then(|rest| rest.rsplit_once('{'))
+            .is_some_and(|(rest, word)| rest.ends_with(r"\text") && !word.contains('}'));
+        match () {
+            () if next.starts_with(|c: char| c.is_ascii_digit()) => r" \cdot ",
+            () if ends_in_word || !is_number && next.starts_with(r"\text{") => r" \, ",
+            () => " ",
+        }
     }
 
     fn call(op: Op, place: usize, out: &mut String) {

@@ -18,8 +18,8 @@ pub trait Notation {
 
     fn name(name: &str, out: &mut String);
     fn number(value: f64, out: &mut String);
-    /// What joins a factor to `next`. `number` is the factor's text, if it is a coefficient.
-    fn times(number: Option<&str>, next: &str) -> &'static str;
+    /// What joins the factors `before` to `next`. `is_number` says that they are only a coefficient.
+    fn times(before: &str, is_number: bool, next: &str) -> &'static str;
     /// Writes piece `place` of a call: what comes before that operand, or after the last.
     fn call(op: Op, place: usize, out: &mut String);
     fn rows(out: &mut String);
@@ -128,8 +128,10 @@ impl<'a, N: Notation> Printer<'a, N> {
             }
             self.factor(key, power);
             if joint > start {
-                let number = (place == 0).then(|| &self.out[start..joint]);
-                self.out.insert_str(joint, N::times(number, &self.out[joint..]));
+                self.out.insert_str(
+                    joint,
+                    N::times(&self.out[start..joint], place == 0, &self.out[joint..]),
+                );
             }
         }
     }

@@ -48,7 +48,8 @@ impl Notation for Text {
         };
     }
 
-    fn times(number: Option<&str>, next: &str) -> &'static str {
+    fn times(before: &str, is_number: bool, next: &str) -> &'static str {
+        let number = is_number.then_some(before);
         let starts_with_digit = |text: &str| text.starts_with(|c: char| c.is_ascii_digit());
         let reads_as_exponent = next.strip_prefix(['e', 'E']).is_some_and(starts_with_digit);
         let clear = !starts_with_digit(next) && !reads_as_exponent && !next.starts_with(['`', '$']);

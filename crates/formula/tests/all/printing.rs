@@ -64,6 +64,7 @@ fn latex_is_typeset_and_names_stay_text() {
             0,
             r"\begin{cases} x & \text{if } x \le 1 \\ 2 & \text{otherwise} \end{cases}",
         ),
+        ("2*top*b*conc", 0, r"2 \text{top} \, b \, \text{conc}"),
         (r"`\def{} %`", 0, r"\text{\textbackslash{}def\{\} \%}"),
     ];
     for (text, order, want) in cases {

@@ -137,12 +137,7 @@ impl<'a> Model<'a> {
 
     /// The value of each of the formula's variables on the rows that have these labels.
     pub fn params(&self, fit: &Fit, cell: &[String]) -> Vec<f64> {
-        let label = |column: &usize| &*cell[fit.curve.keys.partition_point(|key| key < column)];
-        let mut names = self.formula.variables.to_vec();
-        for keyed in &self.formula.keyed {
-            let level: Vec<&str> = keyed.columns.iter().map(label).collect();
-            names[keyed.variable] = keyed.name_at(&level.join(","));
-        }
+        let names = fit.curve.names_at(&self.formula, cell);
         names.iter().map(|name| fit.params.get(name).copied().unwrap_or(f64::NAN)).collect()
     }
 

@@ -5,10 +5,11 @@
 //! eliminated. Time and memory are linear in the number of groups, and a group in trouble has its
 //! own trust region, so it holds up no other.
 //!
-//! `levels` lays out the parameters, `blocks` and `reduced` descend, `start` searches, and `judge`
-//! finds the errors.
+//! `levels` lays out the parameters, `blocks` and `reduced` descend, `start` searches, and `errors`
+//! and `judge` weigh the result.
 
 mod blocks;
+mod errors;
 mod judge;
 mod levels;
 mod reduced;

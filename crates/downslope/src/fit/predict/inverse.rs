@@ -6,7 +6,8 @@
 use downslope_formula::find_column;
 
 use super::bands;
-use super::predictor::{Points, Predictor, Wanted};
+use super::predictor::Predictor;
+use super::reading::{Points, Wanted};
 use crate::Table;
 use crate::error::{Result, refuse};
 use crate::report::text::{count, list, number};

@@ -4,9 +4,11 @@ mod bands;
 mod inverse;
 mod points;
 mod predictor;
+mod reading;
 
 pub use self::points::points;
-use self::predictor::{Predictor, Wanted};
+use self::predictor::Predictor;
+use self::reading::Wanted;
 use super::{Family, Fit};
 use crate::Table;
 use crate::error::Result;

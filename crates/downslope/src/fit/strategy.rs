@@ -1,6 +1,6 @@
 //! From the starts given, if any, to the best solution that can be found.
 
-use super::noise::{Family, likelihood};
+use super::noise::{Family, likelihood, robust};
 use super::problem::{Problem, Solution};
 use super::search::{MOST_NONLINEAR, search};
 use super::uncertainty::{Uncertainty, is_sharp};
@@ -121,7 +121,14 @@ fn by_likelihood(
     driver: &mut Driver,
 ) -> Verdict {
     let mut side = aside(problem, options.watcher);
-    let ending = likelihood::solve(problem, search, driver, &mut side);
+    let sample = SAMPLES[1].max(20 * problem.size());
+    let ending = if problem.model.spec.family == Family::Robust && problem.rows.count > 2 * sample {
+        let rough =
+            problem.with_sample(sample, 1, |sample| robust::solve(sample, search, &mut side));
+        robust::finish(problem, rough, &mut side)
+    } else {
+        likelihood::solve(problem, search, driver, &mut side)
+    };
     problem.tune(ending.tuning);
     let (point, is_over) = (
         problem.point(&ending.values),

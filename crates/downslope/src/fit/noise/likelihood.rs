@@ -99,10 +99,21 @@ pub fn pressed_row(fitter: &dyn Fitter, values: &[f64]) -> Option<usize> {
 }
 
 /// The floor under which to take the errors of a pressed fit. The edge itself would make them
-/// vanish, though a mean of one count in all the rows could have given the same data.
+/// vanish, though the rows near it could have held one count more and given the same data.
 pub fn pressed_floor(fitter: &dyn Fitter, values: &[f64]) -> Option<f64> {
-    let row = pressed_row(fitter, values)?;
-    let (group, [.., weights]) =
-        (fitter.groups().into_iter().find(|rows| rows.contains(&row))?, fitter.sides(values));
-    Some(weights[group].iter().map(|weight| weight * weight).sum::<f64>().recip().min(0.1))
+    let (row, family) = (pressed_row(fitter, values)?, fitter.model().spec.family);
+    let group = fitter.groups().into_iter().find(|rows| rows.contains(&row))?;
+    let [means, _, weights] = fitter.sides(values);
+    let mut rows: Vec<[f64; 2]> =
+        group.map(|row| [room(family, means[row], 1.0).max(0.0), weights[row].powi(2)]).collect();
+    rows.sort_by(|a, b| a[0].total_cmp(&b[0]));
+    // That count is poured over the lowest rows until they are level.
+    let (mut counts, mut trials) = (1.0, 0.0);
+    for [room, weight] in rows {
+        if room * trials >= counts {
+            break;
+        }
+        (counts, trials) = (counts + room * weight, trials + weight);
+    }
+    Some((counts / trials).min(0.4))
 }

@@ -7,7 +7,7 @@
 pub(super) mod likelihood;
 pub(super) mod losses;
 pub(super) mod misses;
-mod robust;
+pub(super) mod robust;
 
 use std::fmt;
 use std::str::FromStr;

@@ -61,6 +61,11 @@ pub fn solve(fitter: &mut dyn Fitter, always_search: bool, driver: &mut Driver) 
     best
 }
 
+/// Carries an ending on a sample over to all the rows.
+pub fn finish(fitter: &mut dyn Fitter, rough: Ending, driver: &mut Driver) -> Ending {
+    if rough.is_hopeless() { rough } else { settle(fitter, rough.values, Start::Clean, driver) }
+}
+
 /// A slightly smaller scale can always be had by disowning good rows. So between like scales it is
 /// the loss at the larger one that decides.
 fn is_better(fitter: &dyn Fitter, other: &Ending, best: &Ending) -> bool {

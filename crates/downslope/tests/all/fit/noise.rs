@@ -33,6 +33,15 @@ fn a_background_that_wants_to_be_negative_stops_at_the_edge() {
 }
 
 #[test]
+fn a_large_table_is_fitted_robustly_from_a_sample() {
+    let (x, mut y) = points(20_000, 0.03, decay);
+    y.iter_mut().step_by(10).for_each(|y| *y += 5.0);
+    let found = fit("y ~ a*exp(-x/t) + c", &table((x, y))).noise(Family::Robust).run().unwrap();
+    assert!((found.params["t"] - 2.0).abs() < 3.0 * found.stderr["t"], "{found}");
+    assert_eq!(found.outliers, (0..20_000).step_by(10).collect::<Vec<_>>());
+}
+
+#[test]
 fn outcomes_that_separate_have_no_best_fit() {
     for successes in [[0.0, 0.0, 0.0, 5.0, 5.0, 5.0], [0.0, 0.0, 2.0, 5.0, 5.0, 5.0]] {
         let data =

@@ -33,8 +33,6 @@ def assert_same(got: downslope.Fit, formula: str, frame: Any, **keywords: Any) -
     wanted = downslope.fit(formula, frame, **keywords)
     assert got.params == pytest.approx(wanted.params, rel=1e-8, abs=0)
     assert (got.rows, got.dof) == (wanted.rows, wanted.dof)
-    # In memory the errors date from before the last step, so that fit is begun again at its end.
-    wanted = downslope.fit(formula, frame, start=wanted.params, iterations=9, **keywords)
     assert got.stderr == pytest.approx(wanted.stderr, rel=1e-8, abs=0)
 
 

@@ -1,5 +1,7 @@
 //! A verdict in plain words, each doubt with its remedy.
 
+use std::fmt;
+
 use downslope_formula::syntax::is_plain_name;
 
 use super::fitter::Fitter;
@@ -141,10 +143,13 @@ pub fn add_noise_notes(
             .map(|(_, number)| number)
             .collect();
         let plural = if places.len() == 1 { "" } else { "s" };
-        fit.notes.push(format!(
-            "Outlier{plural}, with little or no say in the fit: {noun}{plural} {}.",
-            list(&fit.outliers)
-        ));
+        let listed = match rows.is_joined() {
+            true => {
+                list(places.iter().map(|&row| fmt::from_fn(move |f| f.write_str(&rows.place(row)))))
+            }
+            false => format!("{noun}{plural} {}", list(&fit.outliers)),
+        };
+        fit.notes.push(format!("Outlier{plural}, with little or no say in the fit: {listed}."));
     }
     if !fit.noise.family.counts() || fit.status != Status::Converged {
         return;

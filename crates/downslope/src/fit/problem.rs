@@ -13,6 +13,10 @@ use crate::solve::least_squares::normal::{self, Few};
 use crate::solve::least_squares::{Factor, LevenbergMarquardt, Residuals};
 use crate::solve::{Bounds, Driver, Stop, Tolerances, Variable};
 
+/// The errors date from before the last step. Past this many rows that step is made so short that
+/// they are right to eight digits too, and so the same however the rows are split.
+const FEW_ROWS: usize = 500;
+
 pub struct Problem<'a> {
     pub model: &'a Arc<Model>,
     pub variables: &'a [Variable],
@@ -221,8 +225,9 @@ impl<'a> Problem<'a> {
         iterations: usize,
     ) -> Solution {
         let bounds = self.bounds;
+        let slack = if self.rows.count > FEW_ROWS && self.rows.scale == 1.0 { 1e-3 } else { 1.0 };
         let mut solver = LevenbergMarquardt::new(self, start, bounds);
-        solver.tolerances = tolerances;
+        (solver.tolerances, solver.slack) = (tolerances, slack);
         let stop = driver.run_for(&mut solver, iterations);
         let (point, factor) = solver.finish();
         Solution { point, factor, stop }

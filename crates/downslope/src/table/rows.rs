@@ -67,9 +67,16 @@ impl Rows<'_> {
         (0..self.len + self.dropped.len()).filter(move |row| gaps.next_if_eq(&row).is_none())
     }
 
-    /// The noun of [`Rows::place`], and each row's number.
+    /// Whether the rows come from several files or partitions.
+    pub fn is_joined(&self) -> bool {
+        self.places.parts.as_ref().is_some_and(|parts| parts.len() > 1)
+    }
+
+    /// A noun, and each row's number under it: that of [`Rows::place`], or in a joined table, where
+    /// lines would repeat, its index among all the rows.
     pub fn numbering(&self) -> (&'static str, impl Iterator<Item = usize>) {
-        (self.places.noun(0), self.originals().map(|row| self.places.number(row)))
+        let number = |row| if self.is_joined() { row } else { self.places.number(row) };
+        (if self.is_joined() { "row" } else { self.places.noun(0) }, self.originals().map(number))
     }
 
     pub(super) fn add_scale(&mut self, scale: TimeScale) {

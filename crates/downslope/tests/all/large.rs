@@ -149,16 +149,8 @@ fn assert_same(got: &Fit, wanted: &Fit) {
 
 type Variant = for<'t> fn(&'t Table<'t>) -> downslope::Job<'t, downslope::fit::Fitting<'t>>;
 
-/// The fit in memory takes its errors from before its last step, which may be 3e-6 long. Begun
-/// again from its answer, and with a count of iterations to keep it off a sample, it has them there.
 fn reference(job: Variant, table: &Table) -> Fit {
-    let first = job(table).run().unwrap();
-    let free =
-        first.params.iter().filter(|(name, _)| !first.fixed.iter().any(|fixed| fixed == name));
-    let again = free.fold(job(table), |job, (name, &value)| job.start(name, value));
-    let again = again.iterations(9).run().unwrap();
-    assert_close(first.params.values(), again.params.values(), 1e-8);
-    again
+    job(table).run().unwrap()
 }
 
 #[test]

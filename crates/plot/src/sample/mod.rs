@@ -62,7 +62,7 @@ impl Function {
         let columns =
             rows.columns.iter().map(|column| column.iter().copied().step_by(stride).collect());
         let (names, point, columns) = (names.clone(), point.to_vec(), columns.collect());
-        Ok(Function { graph, root: roots[0], names, point, columns, rows: rows.len() })
+        Ok(Function { graph, root: roots[0], names, point, columns, rows: rows.whole_len() })
     }
 
     pub fn slope(&self, variable: usize) -> Function {

@@ -67,6 +67,9 @@ impl<'a> Job<'a, Comparing<'a>> {
             .zip(&own)
             .map(|(verb, own)| Input::read(verb, own, None))
             .collect::<Result<_>>()?;
+        if inputs.iter().any(|input| input.rows.is_sample()) {
+            refuse!("a comparison needs data that fit in memory");
+        }
         check_alike(formulas, &inputs)?;
         let mut fits = Vec::new();
         for ((input, verb), own) in inputs.iter().zip(&verbs).zip(&own) {
@@ -77,11 +80,6 @@ impl<'a> Job<'a, Comparing<'a>> {
                 },
                 outcome => outcome?,
             });
-        }
-        if fits.iter().any(|fit| fit.rows != fits[0].rows) {
-            refuse!(
-                "the formulas use different rows, since a column that only some use has missing values"
-            );
         }
         let factors = inputs[0].noise.weighting.column().and(inputs[0].rows.columns.last());
         let weightless =

@@ -134,6 +134,29 @@ fn outliers_are_named_by_their_line_in_the_file() {
 }
 
 #[test]
+fn outliers_in_several_files_are_named_with_their_file() {
+    let folder = tempfile::tempdir().unwrap();
+    let paths = [0, 1].map(|file| {
+        let row = |x: i32| {
+            format!(
+                "{x},{}\n",
+                f64::from(2 * x + 50 * i32::from(x == 7 && file == 1)) + f64::from(x % 3) / 10.0
+            )
+        };
+        let path = folder.path().join(format!("{file}.csv"));
+        std::fs::write(&path, "x,y\n".to_string() + &(0..10).map(row).collect::<String>()).unwrap();
+        path
+    });
+    let data = downslope::table::Reading::default().open(&paths).unwrap();
+    let found = fit("y ~ a + b*x", &data).noise(Family::Robust).run().unwrap();
+    assert!(
+        found.outliers == [17] && found.notes.iter().any(|note| note.contains("line 9 of ")),
+        "{found}"
+    );
+    assert_eq!(found.residuals(&data).unwrap().to_csv().matches(",1\n").count(), 1);
+}
+
+#[test]
 fn rescaling_the_response_or_the_weights_changes_no_conclusion() {
     let (x, mut y) = points(40, 0.03, decay);
     y[11] += 1.0;

@@ -52,6 +52,7 @@ struct Group : ceres::SizedCostFunction<ceres::DYNAMIC, Model::kOwn, Model::kSha
 template <class Model>
 double Fit(double* p, const double* x, const double* y, int groups, int rows, int threads,
            double tolerance) {
+  FLAGS_minloglevel = 2;  // a rejected step would be logged at length
   ceres::Problem::Options checks;
   checks.disable_all_safety_checks = true;
   ceres::Problem problem(checks);

@@ -182,7 +182,7 @@ impl<'a> Table<'a> {
 
     /// As [`Table::rows`], with the labels of several columns beside the rows.
     pub fn labelled_rows(&self, used: &[usize], by: &[usize]) -> Result<(Rows<'_>, Vec<Labels>)> {
-        let (mut rows, _) =
+        let (mut rows, gaps) =
             self.gather(Wanted { used, by: by.first().copied(), ..Wanted::default() })?;
         let mut others: Vec<Labels> =
             by.iter().skip(1).map(|&column| self.all_labels(column)).collect::<Result<_>>()?;
@@ -197,7 +197,9 @@ impl<'a> Table<'a> {
                 .filter(|pair| *pair.1 == Labels::MISSING)
                 .for_each(|pair| *pair.0 = Labels::MISSING);
         }
-        rows.drop_gaps();
+        if gaps || rows.groups.iter().any(|first| first.of_row.contains(&Labels::MISSING)) {
+            rows.drop_gaps();
+        }
         for other in &mut others {
             other.of_row = rows.originals().map(|row| other.of_row[row]).collect();
         }

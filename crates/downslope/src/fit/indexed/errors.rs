@@ -29,6 +29,7 @@ impl Errors {
         };
         let (mut reduced, mut outer) =
             (Reduced::new(blocks, values, tuning, &[]), Factor::new(shared.len()));
+        reduced.is_at_rest = true;
         reduced.factor(&shared.iter().map(|&i| values[i]).collect::<Few>(), &mut outer);
         let common = Uncertainty::new(&outer, |i| is_held(shared[i]));
         let loadings: Vec<Vec<f64>> =

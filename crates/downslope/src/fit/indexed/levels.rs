@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use downslope_formula::{Evaluator, Formula, Id, Keyed};
+use rustc_hash::FxHashMap;
 
 use crate::Options;
 use crate::error::{Result, refuse};
@@ -10,6 +11,7 @@ use crate::fit::curve::sums;
 use crate::fit::model::{Model, Spec};
 use crate::fit::request::MOST_PARAMETERS;
 use crate::solve::Variable;
+use crate::solve::least_squares::normal::Few;
 use crate::table::Labels;
 
 /// The index with the most levels makes the groups. A parameter with another index is written out
@@ -27,31 +29,48 @@ pub struct Levels {
     pub codes: Vec<Vec<f64>>,
     /// For each of its variables: its first parameter, and whether there is one for each group.
     pub places: Vec<(usize, bool)>,
-    pub groups: Labels,
+    pub groups: Arc<Index>,
     /// Each set of labels that the rows have in all the indexing columns.
     pub cells: Vec<Vec<String>>,
 }
 
-/// Numbers the combinations of labels that occur, and gives each one's labels.
-fn combine(columns: &[&Labels]) -> (Vec<u32>, Vec<Vec<String>>) {
-    let mut of_row = vec![0; columns[0].of_row.len()];
-    for column in columns {
-        let pair = |(&known, &next): (&u32, &u32)| i64::from(known) << 32 | i64::from(next);
-        of_row = Labels::from(&of_row.iter().zip(&column.of_row).map(pair).collect::<Vec<_>>()[..])
-            .of_row;
-    }
-    let mut labels: Vec<Vec<String>> = Vec::new();
-    for (row, &level) in of_row.iter().enumerate() {
-        if level as usize == labels.len() {
-            labels.push(
-                columns
-                    .iter()
-                    .map(|column| column.names[column.of_row[row] as usize].clone())
-                    .collect(),
-            );
+/// The combinations of labels that some columns have, numbered in order of first appearance.
+pub struct Index {
+    pub of_row: Vec<u32>,
+    /// The first row of each.
+    firsts: Vec<usize>,
+}
+
+impl Index {
+    fn new(columns: &[&Labels]) -> Index {
+        let mut this = Index { of_row: vec![0; columns[0].of_row.len()], firsts: Vec::new() };
+        for column in columns {
+            let (mut known, mut last) = (FxHashMap::default(), None);
+            this.firsts.clear();
+            for (row, (level, &label)) in this.of_row.iter_mut().zip(&column.of_row).enumerate() {
+                let (key, next) = ((*level, label), this.firsts.len() as u32);
+                *level = match last {
+                    Some((previous, level)) if previous == key => level,
+                    _ => *known.entry(key).or_insert(next),
+                };
+                this.firsts.extend((*level == next).then_some(row));
+                last = Some((key, *level));
+            }
         }
+        this
     }
-    (of_row, labels)
+
+    pub fn count(&self) -> usize {
+        self.firsts.len()
+    }
+
+    /// The labels of each combination, in the columns that it was made from.
+    fn labels<'l>(&self, columns: &[&'l Labels]) -> impl Iterator<Item = Few<&'l str>> {
+        let label = |column: &'l Labels, row: usize| &*column.names[column.of_row[row] as usize];
+        self.firsts
+            .iter()
+            .map(move |&row| columns.iter().map(|column| label(column, row)).collect())
+    }
 }
 
 /// The options, with `Vm[state]` read as `Vm`: every level.
@@ -98,15 +117,14 @@ impl Levels {
         options: &Options,
     ) -> Result<(Levels, Vec<Variable>)> {
         let (formula, key_columns) = (&written.formula, Levels::key_columns(&written.formula));
-        let index_of = |keyed: &Keyed| {
-            let own = keyed
+        let columns_of = |keyed: &Keyed| -> Vec<&Labels> {
+            keyed
                 .columns
                 .iter()
-                .map(|column| &labels[key_columns.partition_point(|known| known < column)]);
-            let (of_row, levels) = combine(&own.collect::<Vec<_>>());
-            Labels { of_row, names: levels.iter().map(|labels| labels.join(",")).collect() }
+                .map(|column| &labels[key_columns.partition_point(|known| known < column)])
+                .collect()
         };
-        let mut indices: Vec<Arc<Labels>> = Vec::new();
+        let mut indices: Vec<Arc<Index>> = Vec::new();
         for keyed in &formula.keyed {
             let twin = formula
                 .keyed
@@ -114,11 +132,12 @@ impl Levels {
                 .zip(&indices)
                 .find(|(earlier, _)| earlier.columns == keyed.columns);
             indices.push(
-                twin.map(|(_, index)| index.clone()).unwrap_or_else(|| index_of(keyed).into()),
+                twin.map(|(_, index)| index.clone())
+                    .unwrap_or_else(|| Index::new(&columns_of(keyed)).into()),
             );
         }
         let groups =
-            indices.iter().max_by_key(|index| index.names.len()).expect("there is an index");
+            indices.iter().max_by_key(|index| index.count()).expect("there is an index").clone();
         let (mut names, mut origins, mut places) = (Vec::new(), Vec::new(), Vec::new());
         for (variable, name) in formula.variables.iter().enumerate() {
             let keyed =
@@ -126,9 +145,9 @@ impl Levels {
             places
                 .push((names.len(), keyed.is_some_and(|(_, index)| index.of_row == groups.of_row)));
             match keyed {
-                Some((keyed, index)) => {
-                    names.extend(index.names.iter().map(|level| keyed.name_at(level)))
-                }
+                Some((keyed, index)) => names.extend(
+                    index.labels(&columns_of(keyed)).map(|level| keyed.name_at(&level.join(","))),
+                ),
                 None => names.push(name.clone()),
             }
             origins.resize(names.len(), variable);
@@ -154,7 +173,7 @@ impl Levels {
             model_of(&constant, has_sums, places.iter().enumerate().map(uniform).collect());
         let (mut spread, mut codes) = (constant, Vec::new());
         for (keyed, index) in formula.keyed.iter().zip(&indices) {
-            let ((first, is_local), count) = (places[keyed.variable], index.names.len());
+            let ((first, is_local), count) = (places[keyed.variable], index.count());
             if is_local {
                 continue;
             }
@@ -167,17 +186,14 @@ impl Levels {
             places.extend((first + 1..first + count).map(|place| (place, false)));
             codes.push(index.of_row.iter().map(|&level| level.into()).collect());
         }
-        let fixed = places.iter().map(|&(first, is_local)| {
-            all_fixed(first, if is_local { groups.names.len() } else { 1 })
-        });
+        let fixed = places
+            .iter()
+            .map(|&(first, is_local)| all_fixed(first, if is_local { groups.count() } else { 1 }));
         let model = model_of(&spread, has_sums || !codes.is_empty(), fixed.collect());
-        let cells = match labels {
-            [_] if formula.keyed.iter().all(|keyed| keyed.columns.len() == 1) => {
-                groups.names.iter().map(|name| vec![name.clone()]).collect()
-            }
-            _ => combine(&labels.iter().collect::<Vec<_>>()).1,
-        };
-        let groups = Labels::clone(groups);
+        let all: Vec<&Labels> = labels.iter().collect();
+        let cells = if labels.len() == 1 { groups.clone() } else { Index::new(&all).into() };
+        let cells =
+            cells.labels(&all).map(|cell| cell.into_iter().map(String::from).collect()).collect();
         Ok((
             Levels { names: names.into(), origins, pooled, model, codes, places, groups, cells },
             variables,

@@ -39,7 +39,7 @@ pub fn fit(
     let codes = levels.codes.iter().map(Vec::as_slice);
     let columns: Vec<&[f64]> =
         given[..width].iter().copied().chain(codes).chain(given[width..].iter().copied()).collect();
-    let layout = Layout::new(&columns, &levels.groups.of_row, levels.groups.names.len());
+    let layout = Layout::new(&columns, &levels.groups.of_row, levels.groups.count());
     let columns = layout.columns.iter().map(|column| &**column).collect();
     let mut blocks =
         Blocks::new(levels, &layout, &input.variables, (levels.model.clone(), columns));

@@ -20,6 +20,8 @@ pub struct Reduced<'b, 'a> {
     /// The groups whose own parameters are not eliminated, but follow the shared ones in a point.
     kept: &'b [usize],
     eliminated: Vec<usize>,
+    /// Whether the groups are at their best already, as they are where a descent has ended.
+    pub is_at_rest: bool,
     /// The parameters that a point lists.
     pub places: Vec<usize>,
     /// Every parameter at the lowest point so far, from which each group starts.
@@ -100,6 +102,7 @@ impl<'b, 'a> Reduced<'b, 'a> {
             blocks,
             tuning,
             kept,
+            is_at_rest: false,
             eliminated: blocks
                 .active
                 .iter()
@@ -126,6 +129,10 @@ impl<'b, 'a> Reduced<'b, 'a> {
 
     /// Solves up to eight groups side by side, and alone those that this does not settle.
     fn settle(&self, batch: &mut Option<Batch>, groups: &[usize], part: &mut Part) {
+        if self.is_at_rest {
+            let places = groups.iter().flat_map(|&group| self.blocks.own(group));
+            return part.own.extend(places.map(|place| self.last[place]));
+        }
         let (blocks, lane_group) =
             (self.blocks, |lane: usize| *groups.get(lane).unwrap_or(&groups[0]));
         let rows: [_; LANES] = std::array::from_fn(|lane| blocks.layout.rows(lane_group(lane)));

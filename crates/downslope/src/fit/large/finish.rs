@@ -46,7 +46,8 @@ impl Finish<'_, '_> {
         }
         let values = self.sample.values(&best.point).to_vec();
         if best.converged() && pressed_row(self.sample, &values).is_some() {
-            // As in memory, errors at the edge are taken under the floor of one count in all the rows.
+            // One count is spread over all the rows. `pressed_floor` spreads it over those nearest the
+            // edge, which needs them in order, and so gives larger errors.
             self.passes.tuning = self.passes.responses.weight.recip().min(0.1);
             let floored = self.descend(&best.point, 0)?;
             best.factor = Factor { rss: best.factor.rss, ..floored.factor };

@@ -11,7 +11,7 @@ use crate::graph::{Id, Node};
 use crate::keyed::Keyed;
 use crate::ops::{Op, Slope};
 use crate::print::spelled;
-use crate::syntax::{closest, one_typo_apart};
+use crate::syntax::{closest, one_typo_apart, stem};
 
 /// What surrounds a formula.
 #[derive(Clone, Copy, Default)]
@@ -180,8 +180,7 @@ struct Binder<'a> {
 
 impl<'a> Binder<'a> {
     fn is_given(&self, name: &str) -> bool {
-        let stem = name.split_once('[').map_or(name, |(stem, _)| stem);
-        self.given.contains(name) || self.given.contains(stem)
+        self.given.contains(name) || self.given.contains(stem(name))
     }
 
     /// The symbols under `roots` that would be variables, though the user has not said so.

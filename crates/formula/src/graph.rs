@@ -195,6 +195,13 @@ impl Graph {
         self.reachable_through(roots, |_| true)
     }
 
+    /// The number of each column that `root` reads.
+    pub fn columns_under(&self, root: Id) -> Vec<usize> {
+        let column =
+            |id: Id| if let Node::Column(index) = self[id] { Some(index as usize) } else { None };
+        self.reachable(&[root]).into_iter().filter_map(column).collect()
+    }
+
     /// As [`Graph::reachable`], looking beneath only the nodes that `enter` accepts.
     pub fn reachable_through(&self, roots: &[Id], enter: impl Fn(Id) -> bool) -> Vec<Id> {
         let mut needed = vec![false; roots.iter().max().map_or(0, |id| id.index() + 1)];

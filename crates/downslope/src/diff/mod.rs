@@ -10,6 +10,7 @@ mod working;
 
 use std::sync::Arc;
 
+use downslope_formula::syntax::stem;
 use downslope_formula::{Formula, Scope, limits};
 use rustc_hash::FxHashMap;
 
@@ -58,11 +59,6 @@ struct Problem {
     wrt: Vec<usize>,
     /// The names of `wrt`.
     names: Arc<[String]>,
-}
-
-/// The `w` of `w[1]`.
-fn stem(name: &str) -> &str {
-    name.split_once('[').map_or(name, |(stem, _)| stem)
 }
 
 impl<'a> Diff<'a> {

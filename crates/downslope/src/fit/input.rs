@@ -13,7 +13,8 @@ use super::request::Request;
 use super::search::MOST_NONLINEAR;
 use super::{Family, Fitting, Noise, Weighting};
 use crate::error::{Result, refuse};
-use crate::report::text::{count, list, number};
+use crate::minimize::formula::left_out;
+use crate::report::text::{list, number};
 use crate::solve::least_squares::normal::Few;
 use crate::solve::{Bounds, Variable};
 use crate::table::Rows;
@@ -125,11 +126,8 @@ impl<'a> Input<'a> {
             refuse!("the data has no row with a value in every column that the fit uses");
         }
         weigh(&mut rows, &noise)?;
-        if rows.skipped > 0 {
-            rows.notes.insert(
-                0,
-                format!("Left out {} with a missing value.", count(rows.skipped, "row")),
-            );
+        if let Some(note) = left_out(rows.skipped) {
+            rows.notes.insert(0, note);
         }
         let mut input = Input { model, variables, bounds: Bounds::NONE, rows, noise, levels: None };
         if is_indexed {

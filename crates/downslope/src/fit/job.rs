@@ -139,10 +139,8 @@ pub(super) fn run(input: &Input, verb: &Fitting, options: &Options) -> Result<Fi
             fit
         }
     };
-    if !input.rows.is_sample() {
-        fit.notes.extend_from_slice(&input.rows.notes);
-        fit.curve.time_scales.clone_from(&input.rows.time_scales);
-    }
+    fit.notes.extend_from_slice(&input.rows.notes);
+    fit.curve.time_scales.clone_from(&input.rows.time_scales);
     match fit.status {
         Status::Converged => Ok(fit),
         Status::IterationLimit if answered => Ok(fit),

@@ -92,9 +92,7 @@ impl Model {
             gradient = slopes.map(|slope| graph.apply(Op::Chain, &[slope, terms.factor])).collect();
             (free, linear) = (spec.order.clone().unwrap_or_else(unfixed), 0);
         }
-        let column =
-            |id: Id| if let Node::Column(index) = graph[id] { Some(index as usize) } else { None };
-        let predictors = graph.reachable(&[body]).into_iter().filter_map(column).collect();
+        let predictors = graph.columns_under(body);
         Model {
             spread: spread(&mut graph, response, terms.rough, spare),
             slopes: free.iter().map(|&variable| gradient[variable]).collect(),

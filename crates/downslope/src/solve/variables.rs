@@ -26,6 +26,11 @@ impl Variable {
         named: [false; 3],
     };
 
+    /// Whether `value` lies on a bound.
+    pub fn touches(&self, value: f64) -> bool {
+        value <= self.low || value >= self.high
+    }
+
     /// Refuses numbers that cannot be used, and makes fixed and equal bounds mean the same.
     #[inline]
     pub(crate) fn check(&mut self, name: &str) -> Result<()> {

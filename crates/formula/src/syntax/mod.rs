@@ -77,6 +77,11 @@ pub struct Tree<'a> {
     pub body: Expr<'a>,
 }
 
+/// `w` for `w[1]`, and any other name as it is.
+pub fn stem(name: &str) -> &str {
+    name.split_once('[').map_or(name, |(stem, _)| stem)
+}
+
 /// Whether `name` can be written without backticks.
 pub fn is_plain_name(name: &str) -> bool {
     let stem = name.strip_suffix(']').and_then(|rest| rest.split_once('[')).filter(|(_, index)| {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use downslope_formula::syntax::{self, closest};
+use downslope_formula::syntax::{self, closest, stem};
 use downslope_formula::{Evaluator, Formula, Graph, Id, Node, Scope};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
@@ -73,11 +73,7 @@ impl Quantity {
 /// levels of an indexed parameter makes one quantity for each level.
 pub fn read(definitions: &[&str], names: &[String], fitted: &Formula) -> Result<Vec<Quantity>> {
     let places: FxHashMap<&str, usize> = names.iter().map(String::as_str).zip(0..).collect();
-    let given: Vec<&str> = fitted
-        .variables
-        .iter()
-        .map(|name| name.split_once('[').map_or(&**name, |(stem, _)| stem))
-        .collect();
+    let given: Vec<&str> = fitted.variables.iter().map(|name| stem(name)).collect();
     let (mut earlier, mut quantities) = (String::new(), Vec::new());
     for statement in definitions
         .iter()

@@ -2,6 +2,8 @@
 
 mod scores;
 
+use downslope_formula::syntax::stem;
+
 pub use self::scores::{Candidate, Comparison, Test};
 use super::input::Input;
 use super::{Family, Fitting, fit, job};
@@ -92,7 +94,6 @@ impl<'a> Job<'a, Comparing<'a>> {
 /// The options, without those on names that this formula lacks.
 fn own_options<'a>(verb: &Fitting, options: &Options<'a>) -> Result<Options<'a>> {
     let (variables, mut own) = (verb.bind(options)?.variables, options.clone());
-    let stem = |name: &str| name.split('[').next().map(String::from);
     let has = |name: &str| {
         variables
             .iter()

@@ -24,9 +24,7 @@ pub struct Errors {
 impl Errors {
     pub fn new(blocks: &Blocks, values: &[f64], tuning: f64, variance: f64) -> Errors {
         let (shared, count): (Vec<usize>, _) = (blocks.shared().collect(), blocks.inner.free.len());
-        let is_held = |i: usize| {
-            values[i] <= blocks.variables[i].low || values[i] >= blocks.variables[i].high
-        };
+        let is_held = |i: usize| blocks.variables[i].touches(values[i]);
         let (mut reduced, mut outer) =
             (Reduced::new(blocks, values, tuning, &[]), Factor::new(shared.len()));
         reduced.is_at_rest = true;

@@ -87,8 +87,7 @@ pub fn judge(
     unexplained.retain(|&i| !matches!(stop, Stop::Unbounded { variable, .. } if variable == i));
     unexplained.dedup();
     fit.notes.extend((!unexplained.is_empty()).then(|| notes::numb(&named(&unexplained))));
-    let is_held =
-        |i: usize| values[i] <= blocks.variables[i].low || values[i] >= blocks.variables[i].high;
+    let is_held = |i: usize| blocks.variables[i].touches(values[i]);
     let pressed = (0..values.len()).filter(|&i| is_held(i) && !blocks.variables[i].fixed);
     let (lower, upper): (Vec<usize>, Vec<usize>) =
         pressed.partition(|&i| values[i] <= blocks.variables[i].low);

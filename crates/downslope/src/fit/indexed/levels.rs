@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use downslope_formula::syntax::stem;
 use downslope_formula::{Evaluator, Formula, Id, Keyed};
 use rustc_hash::FxHashMap;
 
@@ -79,7 +80,7 @@ fn resolve(options: &Options, formula: &Formula, names: &[String]) -> Result<Vec
     let given = options.start.iter_mut().chain(&mut options.fix).map(|entry| &mut entry.0);
     for name in given.chain(options.bounds.iter_mut().map(|entry| &mut entry.0)) {
         if formula.keyed.iter().any(|keyed| formula.variables[keyed.variable] == *name) {
-            *name = name.split_once('[').map_or(*name, |(stem, _)| stem);
+            *name = stem(name);
         }
     }
     options.resolve(names)

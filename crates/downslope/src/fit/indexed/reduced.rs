@@ -89,9 +89,7 @@ impl Joint {
 
     /// Takes out those of the group's own parameters that cannot move, or that add nothing.
     pub fn hold(&mut self, blocks: &Blocks, group: usize, own: &[f64]) {
-        let at_bound = |(place, &value): (usize, &f64)| {
-            value <= blocks.variables[place].low || value >= blocks.variables[place].high
-        };
+        let at_bound = |(place, &value): (usize, &f64)| blocks.variables[place].touches(value);
         self.factor.hold_all(&blocks.own(group).zip(own).map(at_bound).collect::<Few<bool>>());
     }
 }

@@ -68,8 +68,6 @@ pub(super) fn fit(input: &Input, options: &Options, search: bool) -> Result<Fit>
     (fit.rows, fit.iterations, fit.notes) = (whole.len, iterations, notes);
     add_noise_notes(&sample, &mut fit, rows, &|row| row);
     fit.notes.push(account(rows.len(), passes.count));
-    fit.notes.extend_from_slice(&rows.notes);
-    fit.curve.time_scales.clone_from(&rows.time_scales);
     let in_order = |step: Iterate| Iterate { point: sample.values(&step.point).to_vec(), ..step };
     fit.sketch = rough.trace.into_iter().flatten().map(in_order).collect();
     Ok(fit)

@@ -28,12 +28,7 @@ impl<'f> Predictor<'f> {
             (rewritten.graph, rewritten.body, rewritten.response.expect("a fit has a response"));
         let slopes =
             if with_errors { graph.gradient(body, formula.variables.len()) } else { Vec::new() };
-        let [predictors, observed] = [body, response].map(|root| {
-            let column = |id: Id| {
-                if let Node::Column(index) = graph[id] { Some(index as usize) } else { None }
-            };
-            graph.reachable(&[root]).into_iter().filter_map(column).collect()
-        });
+        let [predictors, observed] = [body, response].map(|root| graph.columns_under(root));
         let program = RowProgram::new(&graph, &[&[body], &slopes[..]].concat());
         Ok(Predictor { fit, formula, graph, response, predictors, observed, program })
     }

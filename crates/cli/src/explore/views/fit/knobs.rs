@@ -1,16 +1,12 @@
 //! The sliders of a fit.
 
 use downslope::Fit;
+use downslope_formula::syntax::stem;
 
 use crate::explore::reply::Knob;
 
 /// An indexed parameter has a slider for as many levels as the picture shows.
 const MOST_LEVELS: usize = 8;
-
-/// The `Vm` of `Vm[treated]`.
-pub fn stem(name: &str) -> &str {
-    name.split_once('[').map_or(name, |(stem, _)| stem)
-}
 
 pub fn of(fit: &Fit) -> Vec<Knob> {
     let names = fit.params.names();

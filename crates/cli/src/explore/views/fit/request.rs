@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use downslope::fit::Fitting;
 use downslope::{Comparison, Error, Family, Fit, Job, Options, Result, Table};
+use downslope_formula::syntax::stem;
 use downslope_formula::{Formula, Scope};
 
-use super::knobs::stem;
 use crate::explore::command::Command;
 use crate::explore::scene::{Intervals, Scene};
 use crate::explore::views::{Context, MOST_TEXT, small_formula};
